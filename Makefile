@@ -1,0 +1,81 @@
+# `make` builds the library and the programs; see README.md for the other targets.
+# SANITIZE=address,undefined or SANITIZE=thread makes a checked build, best in its own BUILD folder.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SANITIZE ?=
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS)
+# For programs one folder below $(BUILD).
+WITH_SHARED_LIBRARY = -L$(BUILD)/lib -llanebus -Wl,-rpath,'$$ORIGIN/../lib'
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+SHM_OBJECTS := $(call objects,shm/*.c)
+LIBRARY_OBJECTS := $(SHM_OBJECTS) $(call objects,libclient/*.c)
+SHARED_LIBRARY := $(BUILD)/lib/liblanebus.so
+STATIC_LIBRARY := $(BUILD)/lib/liblanebus.a
+PROGRAMS := $(BUILD)/bin/lanebus $(BUILD)/bin/lanebusd
+
+.PHONY: all deps clean format check-format tidy
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(SHARED_LIBRARY) $(STATIC_LIBRARY) $(PROGRAMS)
+
+deps:
+	@scripts/install-deps
+
+# Under `make -j deps test`, nothing may compile before the packages are there.
+$(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
+
+$(LIBRARY_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt -fno-semantic-interposition
+
+$(SHARED_LIBRARY).0: $(LIBRARY_OBJECTS) libclient/lanebus.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=libclient/lanebus.map,-z,now \
+	    $(LIBRARY_OBJECTS) -o $@
+
+$(SHARED_LIBRARY): $(SHARED_LIBRARY).0
+	ln -sf $(<F) $@
+
+# One object with its internal names made local, so that they cannot clash with a program's.
+$(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/lanebus.o
+	objcopy --localize-hidden $(BUILD)/obj/lanebus.o
+	$(AR) rcs $@ $(BUILD)/obj/lanebus.o
+
+$(BUILD)/bin/lanebusd: $(call objects,daemon/*.c) $(SHM_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) $^ -luring -linih -o $@
+
+$(BUILD)/bin/lanebus: $(call objects,cli/*.c) $(STATIC_LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $^ -ljansson -o $@
+
+-include examples/build.mk perf/build.mk tests/build.mk
+
+C_FILES := $(wildcard */*.[ch] */*/*.[ch])
+# Folders may take out files whose headers this machine lacks, and add flags.
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(TIDY_SKIP),$(filter %.c,$(C_FILES))))
+
+format:
+	clang-format -i $(C_FILES)
+
+check-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+tidy: $(TIDY_TARGETS)
+
+tidy/%:
+	clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
