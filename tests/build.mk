@@ -1,0 +1,21 @@
+# `make test` runs every tests/test_*.c. TEST_FILTER='*name*' picks tests; TEST_SEED=N reseeds them.
+TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/test_*.c))
+TEST_SUPPORT := $(call objects,tests/support/*.c)
+
+.PHONY: test test-shm examples qos-cases
+
+-include tests/shm/build.mk
+
+$(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
+    $(TEST_SUPPORT) $(SHARED_LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
+
+test: all examples $(TEST_PROGRAMS) test-shm
+	@failed=; \
+	for program in $(TEST_PROGRAMS); do $$program || failed="$$failed $$program"; done; \
+	if [ -n "$$failed" ]; then echo "Failed:$$failed" >&2; exit 1; fi
+
+# Runs a JSON file of ordering and discarding cases; tests/qos_cases.c gives the format.
+qos-cases: $(BUILD)/tests/qos_cases $(BUILD)/bin/lanebusd
+	$< $(or $(CASES),$(error usage: make qos-cases CASES=FILE))

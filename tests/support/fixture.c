@@ -1,0 +1,174 @@
+#include "tests/support/fixture.h"
+
+#include <ftw.h>
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Bounds the calls that wait for ever, which have no deadline of their own. */
+#define WATCHDOG_SECONDS 90
+
+static const char *current_io;
+
+int fixture_run(const char *name, const struct CMUnitTest *tests, size_t count, bool both_loops)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    cmocka_set_test_filter(getenv("TEST_FILTER"));
+    print_message("%s\n", name);
+    int failures = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+    if (both_loops) {
+        current_io = "epoll";
+        print_message("%s, on epoll\n", name);
+        failures += _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+        current_io = NULL;
+    }
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* Counts the paths that match, and calls `visit` on each unless it is NULL. */
+static size_t visit_matches(const char *pattern, int (*visit)(const char *path))
+{
+    glob_t found = { 0 };
+    int result = glob(pattern, GLOB_NOSORT, NULL, &found);
+    check(result == 0 || result == GLOB_NOMATCH, "cannot list %s", pattern);
+    size_t count = found.gl_pathc;
+    for (size_t i = 0; visit && i < count; i++)
+        visit(found.gl_pathv[i]);
+    globfree(&found);
+    return count;
+}
+
+size_t descriptor_count(pid_t pid)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof(pattern), "/proc/%d/fd/*", pid);
+    return visit_matches(pattern, NULL);
+}
+
+static size_t visit_shm_objects(const struct fixture *fixture, int (*visit)(const char *path))
+{
+    struct stat folder;
+    char pattern[128];
+    if (stat(fixture->directory, &folder) < 0)
+        return 0;
+    snprintf(pattern, sizeof(pattern), "/dev/shm/lanebus-%jx-%jx-*", (uintmax_t)folder.st_dev,
+             (uintmax_t)folder.st_ino);
+    return visit_matches(pattern, visit);
+}
+
+size_t fixture_shm_objects(const struct fixture *fixture)
+{
+    return visit_shm_objects(fixture, NULL);
+}
+
+void fixture_configure(struct fixture *fixture, const char *text)
+{
+    snprintf(fixture->config, sizeof(fixture->config), "%s/lanebusd.ini", fixture->scratch);
+    FILE *file = fopen(fixture->config, "we");
+    assert_non_null(file);
+    assert_system(fputs(text, file));
+    assert_system(fclose(file));
+}
+
+struct child *fixture_launch_daemon(const struct fixture *fixture)
+{
+    const char *argv[8] = { "bin/lanebusd", "--dir", fixture->directory };
+    size_t count = 3;
+    if (fixture->config[0]) {
+        argv[count++] = "--config";
+        argv[count++] = fixture->config;
+    }
+    if (fixture->io) {
+        argv[count++] = "--io";
+        argv[count++] = fixture->io;
+    }
+    return program_start(argv, NULL);
+}
+
+void fixture_start_daemon(struct fixture *fixture)
+{
+    struct lanebus_options options = { .size = sizeof(options), .directory = fixture->directory };
+    fixture->daemon = fixture_launch_daemon(fixture);
+    wait_until(lanebus_connect(&options, &fixture->bus) == 0 || child_has_ended(fixture->daemon));
+    check(fixture->bus, "the daemon did not start: %s", output_read(&fixture->daemon->err));
+}
+
+/* Returns whether all went well. A daemon that the test has reaped is the test's to judge. */
+static bool end_daemon(struct fixture *fixture)
+{
+    struct child *daemon = fixture->daemon;
+    lanebus_close(&fixture->bus);
+    fixture->daemon = NULL;
+    if (!daemon || daemon->pidfd < 0)
+        return true;
+    child_signal(daemon, SIGCONT);
+    child_signal(daemon, SIGTERM);
+    if (!becomes_readable(daemon->pidfd, PATIENCE))
+        child_signal(daemon, SIGKILL);
+    if (child_wait(daemon) != 0)
+        fprintf(stderr, "the daemon ended with status %d:\n%s", daemon->status, daemon->err.text);
+    return daemon->status == 0;
+}
+
+void fixture_stop_daemon(struct fixture *fixture)
+{
+    assert_true(end_daemon(fixture));
+}
+
+static void on_watchdog(int signal)
+{
+    (void)signal;
+    fail_with("the test still runs after %d s", WATCHDOG_SECONDS);
+}
+
+int fixture_bare(void **state)
+{
+    static struct fixture fixture;
+    fixture = (struct fixture){ .scratch = "/tmp/lanebus-test-XXXXXX",
+                                .io = current_io,
+                                .descriptors_at_start = descriptor_count(getpid()) };
+    assert_non_null(mkdtemp(fixture.scratch));
+    snprintf(fixture.directory, sizeof(fixture.directory), "%s/bus", fixture.scratch);
+    assert_system(mkdir(fixture.directory, 0700));
+    assert_system(setenv("LANEBUS_DIR", fixture.directory, 1));
+    struct sigaction watchdog = { .sa_handler = on_watchdog, .sa_flags = SA_NODEFER };
+    assert_system(sigaction(SIGALRM, &watchdog, NULL));
+    alarm(WATCHDOG_SECONDS);
+    *state = &fixture;
+    return 0;
+}
+
+int fixture_with_daemon(void **state)
+{
+    fixture_bare(state);
+    fixture_start_daemon(*state);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+/* Cleans up everything before it judges anything, so that one failure does not cause the next. */
+int fixture_teardown(void **state)
+{
+    struct fixture *fixture = *state;
+    bool daemon_ended_well = end_daemon(fixture);
+    size_t unreaped = children_release();
+    size_t objects = visit_shm_objects(fixture, unlink);
+    assert_system(nftw(fixture->scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+    alarm(0);
+
+    size_t descriptors = descriptor_count(getpid());
+    assert_true(daemon_ended_well);
+    check(unreaped == 0, "%zu children were not reaped", unreaped);
+    check(objects == 0, "%zu shared memory objects were left behind", objects);
+    check(descriptors == fixture->descriptors_at_start, "%zu descriptors are open, not %zu",
+          descriptors, fixture->descriptors_at_start);
+    return 0;
+}

@@ -1,0 +1,56 @@
+/* A private bus for each test, served by the built daemon. The test's state is a struct fixture.
+ * LANEBUS_DIR names the bus, so lanebus_connect(NULL, ...) and the built programs find it.
+ * Teardown fails on a leaked descriptor, an unreaped child, a daemon that does not exit with 0,
+ * or shared memory that outlives it. */
+#ifndef TESTS_SUPPORT_FIXTURE_H
+#define TESTS_SUPPORT_FIXTURE_H
+
+#include "tests/support/check.h"
+#include "tests/support/child.h"
+#include "tests/support/wait.h"
+
+#include <lanebus.h>
+
+#define FIXTURE_PATH_SIZE 256
+
+struct fixture {
+    char scratch[FIXTURE_PATH_SIZE / 2]; /* a folder for the test's files; teardown removes it */
+    char directory[FIXTURE_PATH_SIZE];   /* the bus folder, inside `scratch` */
+    char config[FIXTURE_PATH_SIZE];      /* the daemon's config file; empty for none */
+    const char *io;                      /* the daemon's --io; NULL leaves the choice to it */
+    struct child *daemon;
+    struct lanebus *bus; /* closing it closes the test's producers and consumers */
+    size_t descriptors_at_start;
+};
+
+/* A test that begins with a daemon and `bus` connected to it, and one that begins with neither. */
+#define BUS_TEST(test)  cmocka_unit_test_setup_teardown(test, fixture_with_daemon, fixture_teardown)
+#define BARE_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_bare, fixture_teardown)
+
+/* Each gives main()'s result. The second repeats the tests on the daemon's epoll loop. */
+#define run_on_default_loop(tests) fixture_run(__FILE__, tests, COUNT_OF(tests), false)
+#define run_on_both_loops(tests)   fixture_run(__FILE__, tests, COUNT_OF(tests), true)
+
+int fixture_run(const char *name, const struct CMUnitTest *tests, size_t count, bool both_loops);
+int fixture_bare(void **state);
+int fixture_with_daemon(void **state);
+int fixture_teardown(void **state);
+
+/* Writes the config file for the daemons that start from now on. */
+void fixture_configure(struct fixture *fixture, const char *text);
+
+/* Runs a daemon on the bus folder, and neither waits for it nor records it in the fixture. */
+struct child *fixture_launch_daemon(const struct fixture *fixture);
+
+/* Sets `daemon` and `bus`. */
+void fixture_start_daemon(struct fixture *fixture);
+
+/* Closes `bus`, ends `daemon` with SIGTERM and checks its status. */
+void fixture_stop_daemon(struct fixture *fixture);
+
+/* How many objects the bus has in /dev/shm. */
+size_t fixture_shm_objects(const struct fixture *fixture);
+
+size_t descriptor_count(pid_t pid);
+
+#endif
