@@ -1,5 +1,6 @@
 #include "tests/support/client.h"
 
+#include "tests/support/random.h"
 #include "tests/support/wait.h"
 
 #include <ctype.h>
@@ -87,6 +88,25 @@ void expect_words_at(struct lanebus_consumer *consumer, const char *words, const
     if (strcmp(received, words) != 0)
         fail_at(file, line, "received \"%s\", not \"%s\"", received, words);
     check_result(result, -EAGAIN, "the last receive", file, line);
+}
+
+int send_payload(struct lanebus_producer *producer, size_t size, uint64_t key)
+{
+    void *data = malloc(size + 1);
+    assert_non_null(data);
+    payload_fill(data, size, key);
+    int result = lanebus_send(producer, data, size);
+    free(data);
+    return result;
+}
+
+struct lanebus_message expect_payload(struct lanebus_consumer *consumer, size_t size, uint64_t key)
+{
+    struct lanebus_message message;
+    assert_ok(lanebus_receive(consumer, &message, PATIENCE));
+    check(message.size == size, "received %zu bytes, not %zu", message.size, size);
+    check(payload_matches(message.data, size, key), "a payload of %zu bytes differs", size);
+    return message;
 }
 
 struct lanebus_channel_stat stat_of(struct lanebus *bus, const char *channel)

@@ -48,6 +48,10 @@ struct lanebus_message expect_text_at(struct lanebus_consumer *consumer, const c
 void expect_words_at(struct lanebus_consumer *consumer, const char *words, const char *file,
                      int line);
 
+/* As send_text() and expect_text(), for the bytes that payload_fill() makes of `size` and `key`. */
+int send_payload(struct lanebus_producer *producer, size_t size, uint64_t key);
+struct lanebus_message expect_payload(struct lanebus_consumer *consumer, size_t size, uint64_t key);
+
 /* A copy without its pointers: `subscriptions` and `settings` are NULL. */
 struct lanebus_channel_stat stat_of(struct lanebus *bus, const char *channel);
 struct lanebus_settings settings_of(struct lanebus *bus, const char *channel);
