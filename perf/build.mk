@@ -1,0 +1,62 @@
+# `make bench` prints the table; BENCH_ARGS passes options (try --help).
+# ZeroMQ and iceoryx enter if they are installed, and Aeron if AERON names its install prefix.
+AERON ?=
+BENCH_ARGS ?=
+# Payloads are written and read with the widest vectors that this machine has.
+PERF_CFLAGS ?= -march=native
+
+PERF := $(BUILD)/bin/lanebus-perf
+ICEORYX_INCLUDE ?= $(patsubst %/iceoryx_binding_c,%,$(lastword \
+    $(wildcard /usr/include/iceoryx/*/iceoryx_binding_c)))
+
+PERF_ABSENT :=
+PERF_PEER_FLAGS :=
+PERF_LIBRARIES := -pthread
+
+ifneq ($(wildcard /usr/include/zmq.h),)
+PERF_LIBRARIES += -lzmq
+else
+PERF_ABSENT += perf/transports/zeromq.c
+endif
+
+ifneq ($(and $(ICEORYX_INCLUDE),$(shell command -v iox-roudi)),)
+PERF_PEER_FLAGS += -isystem $(ICEORYX_INCLUDE)
+PERF_LIBRARIES += -liceoryx_binding_c
+else
+PERF_ABSENT += perf/transports/iceoryx.c
+endif
+
+ifneq ($(AERON),)
+AERON_PREFIX := $(abspath $(AERON))
+PERF_PEER_FLAGS += -isystem $(AERON_PREFIX)/include/aeron -DAERON_DRIVER=\"$(AERON_PREFIX)/bin/aeronmd\"
+PERF_LIBRARIES += -L$(AERON_PREFIX)/lib -laeron -Wl,-rpath,$(AERON_PREFIX)/lib
+else
+PERF_ABSENT += perf/transports/aeron.c
+endif
+
+TIDY_SKIP += $(PERF_ABSENT)
+TIDY_FLAGS += $(PERF_PEER_FLAGS)
+
+PERF_OBJECTS := $(call objects,$(filter-out $(PERF_ABSENT),$(wildcard perf/*.c perf/*/*.c)))
+PERF_CHOICES := $(BUILD)/obj/perf/choices
+
+.PHONY: bench bench-smoke perf-force
+
+bench: $(PERF)
+	$(PERF) $(BENCH_ARGS)
+
+# Shows that every row works. Its figures mean nothing.
+bench-smoke: $(PERF)
+	$(PERF) --rounds 1 --warm-up 2ms --duration 5ms
+
+# Rewritten only when the peers or flags change, which then rebuilds the program.
+$(PERF_CHOICES): perf-force
+	@mkdir -p $(@D)
+	@echo '$(PERF_CFLAGS) $(PERF_LIBRARIES)' | cmp -s - $@ || \
+	    echo '$(PERF_CFLAGS) $(PERF_LIBRARIES)' > $@
+
+$(PERF_OBJECTS): OBJECT_FLAGS = $(PERF_CFLAGS) $(PERF_PEER_FLAGS) -fno-plt
+$(PERF_OBJECTS): $(PERF_CHOICES)
+
+$(PERF): $(PERF_OBJECTS) $(SHARED_LIBRARY) | $(BUILD)/bin/lanebusd
+	$(LINK) $(PERF_OBJECTS) $(WITH_SHARED_LIBRARY) $(PERF_LIBRARIES) -o $@

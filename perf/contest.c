@@ -1,0 +1,94 @@
+#include "perf/contest.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "perf/transport.h"
+
+static struct run plan_run(const struct contest *contest, const struct entrant *entrant,
+                           const struct options *options)
+{
+    struct run run = {
+        .workload = contest->row->workload,
+        .transport = entrant->transport,
+        .shape = contest->shape,
+        .warm_up_ns = options->warm_up_ns,
+        .duration_ns = options->duration_ns * (1 + contest->row->extra_length),
+    };
+    if (entrant->vary)
+        entrant->vary(&run.shape);
+    return run;
+}
+
+static void record(struct score *score, const struct result *result)
+{
+    enum placement placement = placement_of(result->probe_before_ns);
+    if (placement != placement_of(result->probe_after_ns)) {
+        score->dropped++;
+        return;
+    }
+    series_add(&score->figures[placement], result->figure);
+    for (size_t i = 0; i < result->samples.count; i++)
+        series_add(&score->samples[placement], result->samples.values[i]);
+}
+
+static void take_turn(struct contest *contest, struct score *score, const struct options *options)
+{
+    const char *row = contest->row->name, *entrant = score->entrant->name;
+    struct run run = plan_run(contest, score->entrant, options);
+    if (run.transport->max_size && run.shape.size > run.transport->max_size) {
+        score->excuse = "not measured at this size";
+        return;
+    }
+
+    struct result result;
+    switch (run_once(&run, &result)) {
+    case RUN_DONE:
+        record(score, &result);
+        if (options->verbose)
+            fprintf(stderr, "%s, %s: %.6g; cache line %.0f ns before, %.0f ns after\n", row,
+                    entrant, result.figure, result.probe_before_ns, result.probe_after_ns);
+        break;
+    case RUN_UNAVAILABLE:
+        score->excuse = "unavailable: another of its daemons runs on this host";
+        break;
+    case RUN_FAILED:
+        warnx("%s failed in row %s", entrant, row);
+        score->excuse = "FAILED";
+        contest->failed = true;
+        break;
+    }
+    series_clear(&result.samples);
+}
+
+void contest_hold(struct contest *contest, const struct row *row, const struct options *options)
+{
+    *contest = (struct contest){ .row = row, .shape = row->shape };
+    contest->shape.producers = MAX(row->shape.producers, 1);
+    contest->shape.consumers = MAX(row->shape.consumers, 1);
+    if (options->size && row->shape.size)
+        contest->shape.size = options->size;
+
+    for (const struct entrant *const *entrant = row->entrants; *entrant; entrant++)
+        if (options_select_entrant(options, *entrant))
+            contest->scores[contest->score_count++] = (struct score){
+                .entrant = *entrant,
+                .excuse = (*entrant)->transport ? NULL : "absent",
+            };
+
+    for (unsigned round = 0; round < options->rounds; round++)
+        for (size_t i = 0; i < contest->score_count; i++)
+            if (!contest->scores[i].excuse)
+                take_turn(contest, &contest->scores[i], options);
+}
+
+void contest_clear(struct contest *contest)
+{
+    for (size_t i = 0; i < contest->score_count; i++) {
+        for (int placement = 0; placement < PLACEMENTS; placement++) {
+            series_clear(&contest->scores[i].figures[placement]);
+            series_clear(&contest->scores[i].samples[placement]);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+/* perf/options.h: the command line. */
+#ifndef PERF_OPTIONS_H
+#define PERF_OPTIONS_H
+
+#include "perf/rows.h"
+
+struct options {
+    const char *rows, *entrants; /* shell patterns, separated by commas */
+    unsigned rounds;
+    int64_t warm_up_ns, duration_ns;
+    size_t size; /* replaces each row's own, unless it is 0 */
+    bool verbose;
+};
+
+/* Ends the process after --help or --list, and on misuse. */
+struct options options_parse(int argc, char **argv);
+
+bool options_select_row(const struct options *options, const struct row *row);
+bool options_select_entrant(const struct options *options, const struct entrant *entrant);
+
+#endif

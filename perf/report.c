@@ -1,0 +1,144 @@
+#include "perf/report.h"
+
+#include <stdio.h>
+
+#include "perf/clock.h"
+#include "perf/cpus.h"
+#include "perf/memory.h"
+#include "perf/workload.h"
+
+static const char *const placement_names[PLACEMENTS] = { "shared cache", "separate caches" };
+
+struct column {
+    const char *title;
+    double percent;
+};
+
+static const struct column figure_columns[] = { { "median", 50 }, { "low", 0 }, { "high", 100 } };
+static const struct column sample_columns[] = {
+    { "p50", 50 }, { "p99", 99 }, { "p99.9", 99.9 }, { "max", 100 }
+};
+
+void report_method(const struct options *options)
+{
+    printf("CPUs: %u. Interleaved rounds: %u, each run %g ms after %g ms of warm-up.\n"
+           "Median, low and high are over the runs; percentiles are over all their samples.\n"
+           "A run is dropped if its CPUs moved between a shared cache and separate ones.\n",
+           cpus_count(), options->rounds, (double)options->duration_ns / MILLISECOND,
+           (double)options->warm_up_ns / MILLISECOND);
+}
+
+static void print_titles(const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        printf(" %8s", columns[i].title);
+}
+
+static void print_values(struct series *series, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value = series_percentile(series, columns[i].percent);
+        int decimals = (value < 100) + (value < 10) + (value < 1);
+        printf(" %8.*f", decimals, value);
+    }
+}
+
+static bool has_figures(const struct score *score, enum placement placement)
+{
+    return !score->excuse && score->figures[placement].count > 0;
+}
+
+static void print_heading(const struct score *first, enum placement placement)
+{
+    printf("  %-18s runs", placement_names[placement]);
+    print_titles(figure_columns, COUNT_OF(figure_columns));
+    if (first->samples[placement].count > 0)
+        print_titles(sample_columns, COUNT_OF(sample_columns));
+    putchar('\n');
+}
+
+static void print_score(struct score *score, enum placement placement)
+{
+    printf("    %-16s %4zu", score->entrant->name, score->figures[placement].count);
+    print_values(&score->figures[placement], figure_columns, COUNT_OF(figure_columns));
+    if (score->samples[placement].count > 0)
+        print_values(&score->samples[placement], sample_columns, COUNT_OF(sample_columns));
+    putchar('\n');
+}
+
+/* 0 if the entrant has no run in this placement. */
+static double median_of(struct contest *contest, const struct entrant *entrant,
+                        enum placement placement)
+{
+    for (size_t i = 0; i < contest->score_count; i++)
+        if (contest->scores[i].entrant == entrant && has_figures(&contest->scores[i], placement))
+            return series_percentile(&contest->scores[i].figures[placement], 50);
+    return 0;
+}
+
+static void print_target(struct contest *contest, const struct target *target,
+                         enum placement placement)
+{
+    const struct workload *workload = contest->row->workload;
+    bool at_least = target->bound == SPEED_AT_LEAST;
+    double value = median_of(contest, target->subject, placement);
+    if (value == 0)
+        return;
+
+    printf("    => %s: ", target->subject->name);
+    if (target->reference) {
+        double reference = median_of(contest, target->reference, placement);
+        if (reference == 0) {
+            printf("no run of %s to compare with\n", target->reference->name);
+            return;
+        }
+        value = at_least == workload->is_rate ? value / reference : reference / value;
+        printf("%.2f x the %s of %s", value, at_least ? "speed" : "time", target->reference->name);
+    } else {
+        printf("%.1f %s", value, workload->unit);
+    }
+    if (target->limit > 0) {
+        bool met = at_least ? value >= target->limit : value <= target->limit;
+        printf("; target %s %g: %s", at_least ? ">=" : "<=", target->limit, met ? "met" : "MISSED");
+    }
+    putchar('\n');
+}
+
+static void print_placement(struct contest *contest, enum placement placement)
+{
+    unsigned printed = 0;
+    for (size_t i = 0; i < contest->score_count; i++) {
+        if (!has_figures(&contest->scores[i], placement))
+            continue;
+        if (printed++ == 0)
+            print_heading(&contest->scores[i], placement);
+        print_score(&contest->scores[i], placement);
+    }
+    for (const struct target *target = contest->row->targets; target->subject; target++)
+        print_target(contest, target, placement);
+}
+
+void report_contest(struct contest *contest)
+{
+    const struct row *row = contest->row;
+    printf("\n[%s] %s", row->name, row->title);
+    if (contest->shape.size)
+        printf(", %zu B", contest->shape.size);
+    printf(" (%s)\n", row->workload->unit);
+
+    for (enum placement placement = 0; placement < PLACEMENTS; placement++)
+        print_placement(contest, placement);
+
+    unsigned dropped = 0;
+    for (size_t i = 0; i < contest->score_count; i++) {
+        const struct score *score = &contest->scores[i];
+        dropped += score->dropped;
+        if (score->excuse)
+            printf("  %s: %s\n", score->entrant->name, score->excuse);
+    }
+    if (dropped > 0)
+        printf("  runs dropped: %u\n", dropped);
+    if (row->note)
+        printf("  %s\n", row->note);
+    fflush(stdout);
+}

@@ -1,0 +1,42 @@
+/* perf/rows.h: the rows of the table: the work, who enters, and the targets. */
+#ifndef PERF_ROWS_H
+#define PERF_ROWS_H
+
+#include "perf/shape.h"
+
+#define MAX_ENTRANTS 8
+#define MAX_TARGETS  4
+
+struct entrant {
+    const char *name;
+    const struct transport *transport; /* NULL if it was not built */
+    void (*vary)(struct shape *shape); /* optional: how its work differs from the row's */
+};
+
+enum bound {
+    SPEED_AT_LEAST, /* `limit` times the reference's; a limit of 0 only shows the ratio */
+    TIME_AT_MOST,   /* `limit` times the reference's; without one, `limit` in the row's unit */
+};
+
+struct target {
+    const struct entrant *subject;
+    enum bound bound;
+    double limit;
+    const struct entrant *reference;
+};
+
+/* Both lists end at their first empty element. */
+struct row {
+    const char *name, *title;
+    const struct workload *workload;
+    struct shape shape;    /* 0 producers or consumers stands for 1 */
+    unsigned extra_length; /* further multiples of the duration, where samples come slowly */
+    const struct entrant *entrants[MAX_ENTRANTS + 1];
+    struct target targets[MAX_TARGETS + 1];
+    const char *note;
+};
+
+/* Ends with a row that has no name. */
+extern const struct row rows[];
+
+#endif

@@ -1,0 +1,124 @@
+#include "perf/run.h"
+
+#include <err.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "perf/clock.h"
+#include "perf/player.h"
+#include "perf/process.h"
+#include "perf/service.h"
+
+/* What a run may take beyond its planned time. */
+#define GRACE (30 * SECOND)
+
+static struct board *board_new(unsigned players)
+{
+    struct board *board =
+        mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (board == MAP_FAILED) {
+        warn("cannot map memory for the players");
+        return NULL;
+    }
+    pthread_barrierattr_t shared;
+    pthread_barrierattr_init(&shared);
+    pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(&board->barrier, &shared, players);
+    pthread_barrierattr_destroy(&shared);
+    return board;
+}
+
+static void read_result(struct board *board, unsigned players, struct result *result)
+{
+    result->probe_before_ns = board->probe_before_ns;
+    result->probe_after_ns = board->probe_after_ns;
+    for (size_t i = 0; i < board->sample_count; i++)
+        series_add(&result->samples, board->samples[i]);
+    if (board->sample_count > 0)
+        result->figure = series_percentile(&result->samples, 50);
+
+    /* Where several consumers report a rate, the slowest counts. */
+    for (unsigned i = 0; i < players; i++)
+        if (board->figures[i] > 0 && (result->figure == 0 || board->figures[i] < result->figure))
+            result->figure = board->figures[i];
+}
+
+static bool play(const struct run *run, const char *directory, struct result *result)
+{
+    unsigned players = run->shape.producers + run->shape.consumers;
+    struct board *board = board_new(players);
+    if (!board)
+        return false;
+
+    pid_t pids[MAX_PLAYERS];
+    unsigned started = 0;
+    for (; started < players; started++) {
+        pids[started] = process_fork(SIGKILL);
+        if (pids[started] < 0)
+            break;
+        if (pids[started] == 0) {
+            player_main(run, directory, board, started);
+            exit(EXIT_SUCCESS);
+        }
+    }
+    int64_t allowed = started == players ? run->warm_up_ns + run->duration_ns + GRACE : 0;
+    bool done = process_wait_all(pids, started, clock_now() + allowed) && started == players;
+    if (done)
+        read_result(board, players, result);
+    munmap(board, sizeof *board);
+    return done;
+}
+
+/* A daemon runs only for its own transport's runs, so that it takes no CPU from the others. */
+static enum run_status play_with_daemon(const struct run *run, const char *directory,
+                                        struct result *result)
+{
+    pid_t daemon = run->transport->start(directory, &run->shape);
+    if (daemon == 0)
+        return RUN_UNAVAILABLE;
+
+    bool done = false;
+    if (daemon > 0) {
+        done = play(run, directory, result);
+        if (run->transport->clean_up)
+            run->transport->clean_up(directory);
+        if (!process_stop(daemon)) {
+            warnx("the daemon ended early, or had to be killed");
+            done = false;
+        }
+    }
+    if (!done && !process_termination_requested())
+        service_show_log(directory);
+    return done ? RUN_DONE : RUN_FAILED;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    if (remove(path) < 0)
+        warn("cannot remove %s", path);
+    return 0;
+}
+
+enum run_status run_once(const struct run *run, struct result *result)
+{
+    char directory[] = "/dev/shm/lanebus-perf-XXXXXX";
+    enum run_status status = RUN_FAILED;
+    *result = (struct result){ 0 };
+
+    process_defer_termination();
+    if (mkdtemp(directory)) {
+        if (run->transport->start)
+            status = play_with_daemon(run, directory, result);
+        else if (play(run, directory, result))
+            status = RUN_DONE;
+        nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    } else {
+        warn("cannot make %s", directory);
+    }
+    process_allow_termination();
+    return status;
+}

@@ -1,0 +1,30 @@
+/* perf/run.h: one measurement: a workload on a transport, with fresh processes and daemon. */
+#ifndef PERF_RUN_H
+#define PERF_RUN_H
+
+#include "perf/series.h"
+#include "perf/shape.h"
+
+struct run {
+    const struct workload *workload;
+    const struct transport *transport;
+    struct shape shape;
+    int64_t warm_up_ns, duration_ns;
+};
+
+struct result {
+    double figure;         /* in the workload's unit; the median of the samples, if there are any */
+    struct series samples; /* the caller clears it */
+    double probe_before_ns, probe_after_ns;
+};
+
+enum run_status {
+    RUN_DONE,
+    RUN_FAILED,      /* stderr says why */
+    RUN_UNAVAILABLE, /* the transport's daemon cannot run beside one that the host has already */
+};
+
+/* Leaves nothing behind. A request to terminate ends the process, once that is so. */
+enum run_status run_once(const struct run *run, struct result *result);
+
+#endif

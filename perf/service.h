@@ -1,0 +1,14 @@
+/* perf/service.h: runs a transport's daemon, with its output in a log in the run's directory. */
+#ifndef PERF_SERVICE_H
+#define PERF_SERVICE_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Both lists end with NULL; `settings` holds NAME=VALUE. Returns the pid, or -1. */
+pid_t service_start(const char *directory, char *const arguments[], char *const settings[]);
+
+bool service_log_contains(const char *directory, const char *text);
+void service_show_log(const char *directory);
+
+#endif

@@ -1,0 +1,73 @@
+/* perf/transport.h: what the driver asks of each way to carry messages.
+ * Send and receive take a count, so that the loop over messages is the adapter's own, with the
+ * payload code inlined, and the driver's indirect call is paid once per burst.
+ * All but start and clean_up run in a player's process, and end it on any failure. */
+#ifndef PERF_TRANSPORT_H
+#define PERF_TRANSPORT_H
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include "perf/cpus.h"
+#include "perf/payload.h"
+
+/* One direction of traffic, as one of its ends sees it. */
+struct link {
+    struct shape shape;
+    const char *directory; /* private to the run, on a tmpfs */
+    const char *name;      /* the same at both ends */
+    unsigned number;       /* of the link, for transports that take no name; from 1 */
+    unsigned index;        /* of this end, among the link's senders or receivers */
+    bool crowded;          /* the run has more processes than CPUs */
+};
+
+/* Each adapter completes these types for itself. */
+struct sender;
+struct receiver;
+
+/* The calls come in this order. Those marked optional may be NULL. */
+struct transport {
+    size_t max_size; /* of a message; 0 if no limit matters */
+
+    /* Optional. Starts the transport's daemon, which the driver ends after the run. Returns its
+     * pid, 0 if the host has no room for a private one, or -1. */
+    pid_t (*start)(const char *directory, const struct shape *shape);
+    /* Optional. Once in each process. */
+    void (*attach)(const char *directory);
+    struct receiver *(*open_receiver)(const struct link *link);
+    /* After every receiver has opened. */
+    struct sender *(*open_sender)(const struct link *link);
+    /* Optional. After every sender has opened. */
+    void (*accept_senders)(struct receiver *receiver);
+
+    /* Each moves exactly `count` messages, and waits as long as that takes. */
+    void (*send)(struct sender *sender, struct tally *tally, size_t count);
+    void (*receive)(struct receiver *receiver, struct tally *tally, size_t count);
+
+    void (*close_sender)(struct sender *sender);
+    void (*close_receiver)(struct receiver *receiver);
+    /* Optional. */
+    void (*detach)(void);
+    /* Optional. Removes what killed players left outside the directory; the daemon still runs. */
+    void (*clean_up)(const char *directory);
+};
+
+/* Weak: the address of an adapter that was not built is NULL. */
+extern const struct transport lanebus_transport, ring_transport, socket_transport;
+extern const struct transport zeromq_transport __attribute__((weak));
+extern const struct transport iceoryx_transport __attribute__((weak));
+extern const struct transport aeron_transport __attribute__((weak));
+
+/* Between two tries, for every transport that waits by polling. */
+static inline void link_idle(const struct link *link)
+{
+    if (link->crowded) {
+        sched_yield();
+    } else if (link->shape.waiting == WAIT_BEST) {
+        /* A stream flows faster if nobody pulls at the cache line that is being written. */
+        for (int i = 0; i < 64; i++)
+            cpu_relax();
+    }
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* perf/workload.h: what the producers and consumers of a run do, on any transport. */
+#ifndef PERF_WORKLOAD_H
+#define PERF_WORKLOAD_H
+
+#include <stdbool.h>
+
+struct player;
+
+struct workload {
+    const char *unit;
+    bool is_rate; /* else the figure is a time, and lower is better */
+    bool replies; /* a second link runs from the only consumer back to the only producer */
+    void (*produce)(struct player *player);
+    void (*consume)(struct player *player);
+};
+
+extern const struct workload stream_workload, round_trip_workload, latency_workload;
+extern const struct workload open_sender_workload, open_receiver_workload;
+
+#endif
