@@ -83,9 +83,9 @@ static enum run_status play_with_daemon(const struct run *run, const char *direc
     bool done = false;
     if (daemon > 0) {
         done = play(run, directory, result);
-        if (run->transport->clean_up)
-            run->transport->clean_up(directory);
-        if (!process_stop(daemon)) {
+        if (!done && run->transport->clean_up)
+            run->transport->clean_up(directory, daemon);
+        if (!process_stop(daemon) && done) {
             warnx("the daemon ended early, or had to be killed");
             done = false;
         }

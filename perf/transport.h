@@ -48,8 +48,8 @@ struct transport {
     void (*close_receiver)(struct receiver *receiver);
     /* Optional. */
     void (*detach)(void);
-    /* Optional. Removes what killed players left outside the directory; the daemon still runs. */
-    void (*clean_up)(const char *directory);
+    /* Optional. After a run that was cut short: removes what is left outside the directory. */
+    void (*clean_up)(const char *directory, pid_t daemon);
 };
 
 /* Weak: the address of an adapter that was not built is NULL. */

@@ -2,9 +2,12 @@
  * waits where it would drop. Its daemon, RouDi, uses fixed paths, so a host can run only one. */
 #include <err.h>
 #include <glob.h>
+#include <grp.h>
 #include <iceoryx_binding_c/api.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -68,8 +71,7 @@ static pid_t await_roudi(pid_t roudi, const char *directory)
 static pid_t start(const char *directory, const struct shape *shape)
 {
     char *config = format("%s/roudi.toml", directory);
-    char *arguments[] = { "iox-roudi", "--config-file", config, "--log-level",
-                          "error",     "--kill-delay",  "1",    NULL };
+    char *arguments[] = { "iox-roudi", "--config-file", config, "--log-level", "error", NULL };
     pid_t roudi = -1;
     if (write_config(config, shape))
         roudi = service_start(directory, arguments, (char *[]){ NULL });
@@ -85,9 +87,25 @@ static void attach(const char *directory)
     free(name);
 }
 
-/* Each runtime has a socket and a lock file in /tmp, under the name that attach() gave it. */
-static void clean_up(const char *directory)
+/* RouDi aborts, and leaves its files, if it is stopped after a client was killed. They are surely
+ * ours while it lives and holds its lock, so they go first, and the lock last. */
+static void remove_roudi(pid_t roudi)
 {
+    const struct group *group = getgrgid(getegid());
+    if (process_has_ended(roudi))
+        return;
+    if (group)
+        shm_unlink(group->gr_name); /* the chunks */
+    shm_unlink("iceoryx_mgmt");
+    unlink("/tmp/roudi");
+    unlink("/tmp/roudi.lock");
+    unlink("/tmp/iox-unique-roudi.lock");
+    kill(roudi, SIGKILL);
+}
+
+static void clean_up(const char *directory, pid_t roudi)
+{
+    /* Each runtime has a socket and a lock file there, under the name that attach() gave it. */
     char *pattern = format("/tmp/%s-*", basename(directory));
     glob_t found;
     if (glob(pattern, 0, NULL, &found) == 0)
@@ -95,6 +113,7 @@ static void clean_up(const char *directory)
             unlink(found.gl_pathv[i]);
     globfree(&found);
     free(pattern);
+    remove_roudi(roudi);
 }
 
 static struct sender *open_sender(const struct link *link)
