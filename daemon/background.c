@@ -1,0 +1,50 @@
+#include "daemon/background.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "shm/error.h"
+
+static _Noreturn void wait_for_child(pid_t child, int pipe_fd)
+{
+    char ready;
+    int status;
+    if (TEMP_FAILURE_RETRY(read(pipe_fd, &ready, 1)) == 1)
+        _exit(EXIT_SUCCESS);
+    _exit(waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status)
+                                                                   : EXIT_FAILURE);
+}
+
+int background_fork(void)
+{
+    /* A pipe inherited from a shell would keep its reader waiting for as long as the daemon runs.
+     */
+    closefrom(STDERR_FILENO + 1);
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (child < 0)
+        return error_from_errno("cannot fork: %m");
+    close(ends[child == 0 ? 0 : 1]);
+    if (child > 0)
+        wait_for_child(child, ends[0]);
+    setsid();
+    return ends[1];
+}
+
+int background_ready(int pipe_fd, const struct home *home)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int log = openat(home->directory_fd, "log",
+                     O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (nothing < 0 || log < 0 || chdir("/") < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 ||
+        write(pipe_fd, "", 1) < 0)
+        return error_from_errno("cannot move to the background, with a log in %s: %m",
+                                home->directory);
+    close(nothing);
+    close(log);
+    close(pipe_fd);
+    return 0;
+}

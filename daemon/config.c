@@ -1,0 +1,173 @@
+#include "daemon/config.h"
+
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shm/control.h"
+#include "shm/quantity.h"
+#include "shm/settings.h"
+
+#define LINE_SIZE        1024
+#define MAX_CHANNELS_MAX 1000000
+#define BLANKS           " \t\r\n"
+#define UTF8_BOM         "\xef\xbb\xbf"
+
+enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL };
+
+struct parser {
+    struct config *config;
+    FILE *file;
+    enum section section;
+    int line, error_line;
+    int status;
+};
+
+static int note(struct parser *parser, int status)
+{
+    if (status < 0) {
+        parser->status = status;
+        parser->error_line = parser->line;
+    }
+    return status;
+}
+
+static char *trim(char *text)
+{
+    text += strspn(text, BLANKS);
+    for (size_t length = strlen(text); length > 0 && strchr(BLANKS, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+static int add_channel(struct parser *parser, const char *name)
+{
+    struct config *config = parser->config;
+    int r = control_check_name(name);
+    if (r < 0)
+        return r;
+    if ((config->channel_count & (config->channel_count - 1)) == 0) {
+        void *grown =
+            reallocarray(config->channels, 2 * config->channel_count + 1, sizeof *config->channels);
+        if (!grown)
+            return error_set(-ENOMEM, "out of memory");
+        config->channels = grown;
+    }
+    struct config_channel *channel = &config->channels[config->channel_count++];
+    *channel =
+        (struct config_channel){ .settings.size = sizeof channel->settings, .line = parser->line };
+    memcpy(channel->name, name, strlen(name) + 1);
+    parser->section = IN_CHANNEL;
+    return 0;
+}
+
+/* inih would cut a section's name at 49 bytes, and say nothing of one without keys. */
+static int enter_section(struct parser *parser, char *header)
+{
+    char *end = strrchr(header, ']');
+    if (!end || !strchr(";#", *trim(end + 1)))
+        return error_set(-EINVAL, "\"%.100s\" is not a section; it must end with ]", trim(header));
+    *end = '\0';
+    char *kind = trim(header + 1), *name = kind + strcspn(kind, BLANKS);
+    if (*name)
+        *name++ = '\0';
+
+    if (keyword_matches("channel", kind))
+        return add_channel(parser, trim(name));
+    parser->section = keyword_matches("daemon", kind)     ? IN_DAEMON
+                      : keyword_matches("defaults", kind) ? IN_DEFAULTS
+                                                          : IN_NONE;
+    if (parser->section == IN_NONE || *name)
+        return error_set(
+            -EINVAL,
+            "[%.100s%s%.100s] is not a section; they are [daemon], [defaults] and [channel NAME]",
+            kind, *name ? " " : "", name);
+    return 0;
+}
+
+/* Gives inih one line at a time, without the indentation that it would take for a continuation. */
+static char *next_line(char *line, int size, void *context)
+{
+    struct parser *parser = context;
+    char whole[LINE_SIZE] = "";
+    if (parser->status < 0 || !fgets(whole, sizeof whole, parser->file))
+        return NULL;
+    parser->line++;
+    bool is_complete = strchr(whole, '\n') || feof(parser->file);
+    bool has_bom = strncmp(whole, UTF8_BOM, strlen(UTF8_BOM)) == 0;
+    char *text = trim(whole + (has_bom ? strlen(UTF8_BOM) : 0));
+
+    if (parser->line == 1 && (unsigned char)whole[0] >= 0xfe)
+        note(parser, error_set(-EINVAL, "the file is UTF-16; it must be UTF-8"));
+    else if (!is_complete || (!strchr("[;#", *text) && strlen(text) >= (size_t)size))
+        note(parser, error_set(-EINVAL, "the line is too long, or holds a zero byte"));
+    else if (strchr(text, '\r'))
+        note(parser, error_set(-EINVAL, "lines end with CR alone; they must end with LF or CRLF"));
+    else if (*text == '[')
+        note(parser, enter_section(parser, text));
+    else if (*text && !strchr(";#", *text) && !strpbrk(text, "=:"))
+        note(parser, error_set(-EINVAL, "\"%.100s\" is not of the form key = value", text));
+    snprintf(line, size, "%s", strchr("[;#", *text) ? "" : text);
+    return parser->status < 0 ? NULL : line;
+}
+
+static int set_daemon_key(struct config *config, const char *key, const char *value)
+{
+    if (!keyword_matches("max-channels", key))
+        return error_set(-EINVAL, "\"%.100s\" is not a key of [daemon]; it has max-channels", key);
+    if (!quantity_parse(value, plain_counts, &config->max_channels) || config->max_channels < 1 ||
+        config->max_channels > MAX_CHANNELS_MAX)
+        return error_set(-EINVAL, "max-channels is \"%.100s\"; it must be 1 to %d", value,
+                         MAX_CHANNELS_MAX);
+    return 0;
+}
+
+static int set_key(struct parser *parser, const char *key, const char *value)
+{
+    struct config *config = parser->config;
+    switch (parser->section) {
+    case IN_DAEMON:
+        return set_daemon_key(config, key, value);
+    case IN_DEFAULTS:
+        return settings_parse(&config->defaults, key, value);
+    case IN_CHANNEL:
+        return settings_parse(&config->channels[config->channel_count - 1].settings, key, value);
+    default:
+        return error_set(-EINVAL,
+                         "\"%.100s\" must come after [daemon], [defaults] or [channel NAME]", key);
+    }
+}
+
+static int on_key(void *context, const char *section, const char *key, const char *value)
+{
+    (void)section;
+    return note(context, set_key(context, key, value)) == 0;
+}
+
+int config_read(struct config *config, const char *path)
+{
+    struct parser parser = { .config = config, .file = fopen(path, "re") };
+    config->path = path;
+    if (!parser.file)
+        return error_from_errno("cannot open the config file %s: %m", path);
+    ini_inline_comment_prefixes = ";#";
+    int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
+
+    int r = 0;
+    if (ferror(parser.file))
+        r = error_from_errno("cannot read the config file %s: %m", path);
+    else if (bad_line != 0 && bad_line != parser.error_line)
+        r = error_set(-EINVAL, "%s:%d: the line is not of the form key = value", path, bad_line);
+    else if (parser.status < 0)
+        r = error_set(parser.status, "%s:%d: %s", path, parser.error_line, error_text());
+    fclose(parser.file);
+    return r;
+}
+
+void config_free(struct config *config)
+{
+    free(config->channels);
+    config->channels = NULL;
+    config->channel_count = 0;
+}

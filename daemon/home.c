@@ -1,0 +1,86 @@
+#include "daemon/home.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "shm/control.h"
+
+/* Removes the objects of a daemon that was killed. */
+static void remove_stale_memory(const struct home *home)
+{
+    DIR *folder = opendir("/dev/shm");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strncmp(entry->d_name, home->shm_prefix, strlen(home->shm_prefix)) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
+
+int home_claim(struct home *home, const char *directory)
+{
+    bool is_implicit;
+    int r = control_directory(directory, home->directory, &is_implicit);
+    if (r < 0)
+        return r;
+    if (mkdir(home->directory, 0700) < 0 && errno != EEXIST)
+        return error_from_errno("cannot make the bus folder %s: %m", home->directory);
+    if (is_implicit && (r = control_check_private(home->directory)) < 0)
+        return r;
+
+    struct stat status;
+    home->directory_fd = open(home->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (home->directory_fd < 0 || fstat(home->directory_fd, &status) < 0)
+        return error_from_errno("cannot open the bus folder %s: %m", home->directory);
+    /* The folder itself, since a lock file could be deleted while it is held. */
+    if (flock(home->directory_fd, LOCK_EX | LOCK_NB) < 0)
+        return errno == EWOULDBLOCK
+                   ? error_set(-EADDRINUSE, "another daemon runs on the bus in %s", home->directory)
+                   : error_from_errno("cannot lock the bus folder %s: %m", home->directory);
+
+    snprintf(home->shm_prefix, sizeof home->shm_prefix, "lanebus-%jx-%jx-",
+             (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    remove_stale_memory(home);
+    return 0;
+}
+
+int home_listen(struct home *home)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    snprintf(address.sun_path, sizeof address.sun_path, "%.100s/" CONTROL_SOCKET_NAME,
+             home->directory);
+    struct stat status;
+    if (lstat(address.sun_path, &status) == 0 && S_ISSOCK(status.st_mode))
+        unlink(address.sun_path);
+
+    /* Before bind, fchmod sets the mode that the socket's file will have. */
+    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 || fchmod(listener, 0600) < 0 ||
+        bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listener, SOMAXCONN) < 0) {
+        int r = error_from_errno("cannot listen on %s: %m", address.sun_path);
+        if (listener >= 0)
+            close(listener);
+        return r;
+    }
+    home->listener = listener;
+    return 0;
+}
+
+void home_leave(struct home *home)
+{
+    if (home->listener >= 0) {
+        unlinkat(home->directory_fd, CONTROL_SOCKET_NAME, 0);
+        close(home->listener);
+    }
+    if (home->directory_fd >= 0)
+        close(home->directory_fd);
+    home->listener = home->directory_fd = -1;
+}

@@ -1,0 +1,24 @@
+/* A daemon's hold on a bus: the folder, the lock that keeps a second daemon out, and the socket. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#define SHM_PREFIX_SIZE 48
+
+struct home {
+    char directory[PATH_MAX];
+    char shm_prefix[SHM_PREFIX_SIZE]; /* starts the name of each shared-memory object of this bus */
+    int directory_fd;                 /* locked */
+    int listener;
+};
+
+#define HOME_CLOSED ((struct home){ .directory_fd = -1, .listener = -1 })
+
+/* Makes the folder if need be, and locks it. -EADDRINUSE: another daemon has it. */
+int home_claim(struct home *home, const char *directory);
+
+/* Clients can connect from here on. */
+int home_listen(struct home *home);
+
+void home_leave(struct home *home);

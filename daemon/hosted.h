@@ -1,0 +1,48 @@
+/* A channel as the daemon holds it: its two shared-memory objects, its settings, and who has which
+ * slot. The daemon trusts this, never what clients can write. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "daemon/home.h"
+#include "shm/channel.h"
+
+enum role { PRODUCER, CONSUMER, ROLES };
+
+struct member;
+
+struct slot_table {
+    struct member **members; /* by slot; NULL for a free one */
+    uint32_t capacity, count;
+};
+
+struct hosted {
+    struct channel channel;
+    struct lanebus_settings settings;
+    bool is_static;
+    bool is_deleted; /* out of the registry; it stays until its members have gone */
+    struct slot_table slots[ROLES];
+    int lock_fd; /* the cursors object, in which each member locks one byte */
+    char shm_name[SHM_PREFIX_SIZE + 24];
+    bool is_lingering;
+    int64_t history_expiry; /* while it lingers */
+    LIST_ENTRY(hosted) lingering;
+};
+
+/* `settings` are complete, and `id` is unique on the bus. */
+int hosted_create(const struct home *home, uint64_t id, const char *name,
+                  const struct lanebus_settings *settings, struct hosted **hosted);
+
+/* Removes the objects' names. Clients keep the memory that they have mapped. */
+void hosted_unlink(struct hosted *hosted);
+void hosted_free(struct hosted *hosted);
+
+/* Opens both objects anew for a member. The second holds its lock, for as long as any descriptor
+ * or mapping of it lasts. */
+int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[2]);
+bool hosted_is_locked_by(const struct hosted *hosted, uint64_t member);
+
+static inline bool hosted_has_members(const struct hosted *hosted)
+{
+    return hosted->slots[PRODUCER].count || hosted->slots[CONSUMER].count;
+}

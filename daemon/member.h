@@ -1,0 +1,45 @@
+/* A producer or a consumer as the daemon knows it: from the slot that it is given, to the clean-up
+ * after its close or its death. */
+#pragma once
+
+#include "daemon/registry.h"
+
+TAILQ_HEAD(member_list, member);
+
+struct member {
+    uint64_t id;
+    struct hosted *hosted;
+    enum role role;
+    uint32_t slot;
+    int32_t pid;
+    char label[LANEBUS_LABEL_MAX + 1];
+    struct member_list *list; /* that of its connection, or that of the orphans */
+    TAILQ_ENTRY(member) link;
+};
+
+struct members {
+    struct registry *registry;
+    void *by_id; /* a tsearch() tree */
+
+    /* Their connection has gone. That only says when to look: the lock says who is dead. */
+    struct member_list orphans;
+};
+
+/* Gives a member, of which `hosted`, `role`, `pid`, `label` and `list` are set, its slot and the
+ * descriptors to send to it. */
+int members_admit(struct members *members, const struct member *applicant, struct member **member,
+                  int fds[2]);
+
+struct member *members_find(const struct members *members, uint64_t id);
+void members_remove(struct members *members, struct member *member);
+void members_orphan(struct members *members, struct member_list *list);
+
+/* Removes those on a list that are dead. */
+void members_reap(struct members *members, struct member_list *list);
+
+/* Tests one member of a live connection, a different one each time. A hang-up never comes if a
+ * forked child holds the socket, but then all of them are dead. */
+void members_spot_check(struct members *members, struct member_list *list);
+
+/* Forgets the orphans without cleaning up after them, since they may be alive. */
+void members_close(struct members *members);

@@ -1,0 +1,45 @@
+/* The channels of a bus by name, and how long each lives. */
+#pragma once
+
+#include "daemon/config.h"
+#include "daemon/hosted.h"
+
+struct registry {
+    const struct home *home;
+    const struct config *config;
+    void *by_name; /* a tsearch() tree of struct hosted */
+    size_t count;
+    uint64_t last_id;
+    LIST_HEAD(, hosted) lingering; /* dynamic channels that only their history keeps */
+};
+
+void registry_init(struct registry *registry, const struct home *home, const struct config *config);
+
+/* Its channels have no members left. */
+void registry_close(struct registry *registry);
+
+/* For channels and members alike. None repeats on a bus, also after a restart. */
+uint64_t registry_new_id(struct registry *registry);
+
+int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
+
+/* Finds a channel that has the stated settings. A new one is dynamic, and the caller either makes
+ * it static or calls registry_review() in the end. */
+int registry_obtain(struct registry *registry, const char *name,
+                    const struct lanebus_settings *stated, bool may_create, struct hosted **hosted);
+
+int registry_create_static(struct registry *registry, const char *name,
+                           const struct lanebus_settings *stated);
+int registry_change(struct registry *registry, const char *name,
+                    const struct lanebus_settings *stated);
+int registry_delete(struct registry *registry, const char *name);
+
+/* Frees a channel if nothing keeps it any more. */
+void registry_review(struct registry *registry, struct hosted *hosted);
+
+/* Reviews the lingering ones, whose history may have expired. */
+void registry_review_lingering(struct registry *registry);
+
+/* In the order of their names. */
+void registry_visit(const struct registry *registry, void (*visit)(struct hosted *, void *),
+                    void *context);

@@ -1,0 +1,116 @@
+#include "daemon/server.h"
+
+#include <sys/socket.h>
+
+#include "daemon/connection.h"
+#include "daemon/log.h"
+
+#define TICK_NS NS_PER_S
+
+/* A dying process often hangs up a moment before the kernel drops its lock. */
+#define FIRST_ORPHAN_PAUSE_NS (100 * NS_PER_US)
+
+static void accept_connection(struct watch *watch)
+{
+    struct server *server = watch->owner;
+    int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd >= 0) {
+        if (connection_open(server, fd) < 0)
+            log_line("%s", error_text());
+    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        /* Out of descriptors, most likely. It would stay readable, so rest until the next tick. */
+        log_line("cannot accept a connection: %m");
+        loop_forget(server->loop, watch);
+    }
+}
+
+static int create_static_channels(struct server *server, const struct config *config)
+{
+    for (size_t i = 0; i < config->channel_count; i++) {
+        const struct config_channel *channel = &config->channels[i];
+        struct hosted *earlier;
+        int r = registry_find(&server->registry, channel->name, &earlier) == 0
+                    ? error_set(-EEXIST, "channel \"%s\" has a section already", channel->name)
+                    : registry_create_static(&server->registry, channel->name, &channel->settings);
+        if (r < 0)
+            return error_set(r, "%s:%d: %s", config->path, channel->line, error_text());
+    }
+    return 0;
+}
+
+int server_open(struct server *server, const char *directory, const struct config *config,
+                enum loop_kind loop_kind)
+{
+    *server = (struct server){ .home = HOME_CLOSED, .members.registry = &server->registry };
+    TAILQ_INIT(&server->members.orphans);
+    registry_init(&server->registry, &server->home, config);
+
+    int r = home_claim(&server->home, directory);
+    if (r == 0)
+        r = loop_open(loop_kind, &server->loop);
+    if (r == 0)
+        r = create_static_channels(server, config);
+    if (r == 0)
+        r = home_listen(&server->home);
+    server->listener = (struct watch){ server->home.listener, accept_connection, server, NULL };
+    return r < 0 ? r : loop_watch(server->loop, &server->listener);
+}
+
+void server_check_orphans(struct server *server)
+{
+    server->next_orphan_check = 0;
+    server->orphan_pause_ns = FIRST_ORPHAN_PAUSE_NS;
+}
+
+static void tick(struct server *server)
+{
+    struct connection *connection;
+    LIST_FOREACH(connection, &server->connections, link)
+        members_spot_check(&server->members, &connection->members);
+    registry_review_lingering(&server->registry);
+    if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
+        log_line("%s", error_text());
+}
+
+/* Returns when to call again. */
+static int64_t run_timers(struct server *server, int64_t now)
+{
+    if (now >= server->next_orphan_check) {
+        members_reap(&server->members, &server->members.orphans);
+        server->next_orphan_check =
+            TAILQ_EMPTY(&server->members.orphans) ? NEVER : now + server->orphan_pause_ns;
+        server->orphan_pause_ns = MIN(2 * server->orphan_pause_ns, TICK_NS);
+    }
+    if (now >= server->next_tick) {
+        tick(server);
+        server->next_tick = now + TICK_NS;
+    }
+    return MIN(server->next_tick, server->next_orphan_check);
+}
+
+int server_run(struct server *server)
+{
+    int r = 0;
+    while (r == 0 && !server->stopping) {
+        int64_t now = clock_ns(CLOCK_MONOTONIC);
+        r = server->loop->backend->turn(server->loop, run_timers(server, now) - now);
+    }
+    return r;
+}
+
+void server_close(struct server *server)
+{
+    struct connection *connection;
+    LIST_FOREACH(connection, &server->connections, link)
+        members_orphan(&server->members, &connection->members);
+    members_close(&server->members);
+    registry_close(&server->registry);
+    loop_forget(server->loop, &server->listener);
+    home_leave(&server->home);
+
+    /* Last, so that whoever asked for the stop can start another daemon at once. */
+    connection_close_all(server);
+    if (server->loop)
+        server->loop->backend->close(server->loop);
+    server->loop = NULL;
+}

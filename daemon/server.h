@@ -1,0 +1,31 @@
+/* The daemon as a whole: one thread that serves one bus. */
+#pragma once
+
+#include "daemon/loop.h"
+#include "daemon/member.h"
+
+struct connection;
+
+struct server {
+    struct home home;
+    struct loop *loop;
+    struct registry registry;
+    struct members members;
+    LIST_HEAD(, connection) connections;
+    struct watch listener;
+
+    int64_t next_tick;
+    int64_t next_orphan_check, orphan_pause_ns;
+    bool stopping;
+};
+
+/* After any result, server_close() cleans up. */
+int server_open(struct server *server, const char *directory, const struct config *config,
+                enum loop_kind loop_kind);
+
+/* Serves until `stopping` is set. */
+int server_run(struct server *server);
+void server_close(struct server *server);
+
+/* Members have been orphaned: look at them now, and again soon. */
+void server_check_orphans(struct server *server);

@@ -1,0 +1,35 @@
+/* A connection to the daemon. */
+#pragma once
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "shm/control.h"
+
+struct lanebus {
+    pthread_mutex_t lock; /* held from a request to its reply */
+    int socket;
+    uint64_t serial;
+
+    pthread_mutex_t attachments_lock; /* apart, so that a close never waits for the daemon */
+    LIST_HEAD(, attachment) attachments;
+
+    int64_t timeout_ns;
+    bool has_membarrier;
+    bool *is_original; /* in a page that a forked child sees as zeros */
+    char directory[PATH_MAX];
+};
+
+/* Private memory that reads as zeros in a forked child, so its handles need no other check. */
+int map_wiped_on_fork(size_t size, void **memory);
+
+#define error_forked()                                                                             \
+    error_set(-ECHILD, "this handle was opened before a fork; the child must connect for itself")
+
+static inline bool bus_is_inherited(const struct lanebus *bus)
+{
+    return bus->is_original && !*bus->is_original;
+}
+
+/* Sleeps before another try, a little longer each time. False once the deadline has passed. */
+bool pause_before_retry(int64_t deadline, int64_t *pause_ns);

@@ -1,0 +1,96 @@
+/* Every way to receive. Each is the plain path of reader.h, or else the full one, and then a wait.
+ */
+#include <limits.h>
+
+#include "libclient/consumer.h"
+#include "libclient/options.h"
+
+/* A consumer that has caught up with a stream lets it get ahead again, instead of pulling at each
+ * line while it is written. After a few messages it may be in a conversation, and does not. */
+#define STREAM_BURST  4
+#define STREAM_PAUSES 32
+
+ALWAYS_INLINE int take(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                       bool keep)
+{
+    int r = reader_next_plain(&consumer->reader, message);
+    if (unlikely(r == READER_ASK_AGAIN))
+        r = consumer->attachment ? reader_next(&consumer->reader, message, keep) : error_forked();
+    return r;
+}
+
+struct receipt {
+    struct lanebus_consumer *consumer;
+    struct lanebus_message *message;
+};
+
+static int try_to_take(void *context, int64_t *look_by)
+{
+    (void)look_by;
+    const struct receipt *receipt = context;
+    return take(receipt->consumer, receipt->message, false);
+}
+
+static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
+                                  struct lanebus_message *message, int64_t time_ns,
+                                  bool is_deadline)
+{
+    if (!is_deadline && time_ns < 0)
+        return options_check_timeout("the timeout", time_ns);
+    if (consumer->burst >= STREAM_BURST)
+        for (unsigned i = 0; i < STREAM_PAUSES; i++)
+            cpu_relax();
+    consumer->burst = 0;
+    if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
+        return -EAGAIN;
+    return waiter_wait(&consumer->waiter, is_deadline ? time_ns : deadline_after(time_ns),
+                       try_to_take, &(struct receipt){ consumer, message });
+}
+
+ALWAYS_INLINE int take_first(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                             int64_t time_ns, bool is_deadline)
+{
+    int r = take(consumer, message, false);
+    return r == -EAGAIN ? wait_and_take(consumer, message, time_ns, is_deadline) : r;
+}
+
+ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                              int64_t time_ns, bool is_deadline)
+{
+    int r = take_first(consumer, message, time_ns, is_deadline);
+    if (likely(r == 0)) {
+        consumer->burst++;
+        reader_notify(&consumer->reader);
+    }
+    return r;
+}
+
+int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                    int64_t timeout_ns)
+{
+    return receive_one(consumer, message, timeout_ns, false);
+}
+
+int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                          int64_t deadline_ns)
+{
+    return receive_one(consumer, message, deadline_ns, true);
+}
+
+int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_message *messages,
+                          size_t capacity, int64_t timeout_ns)
+{
+    if (capacity == 0)
+        return error_set(-EINVAL, "the capacity of a batch is 0; it must be 1 or more");
+    int r = take_first(consumer, messages, timeout_ns, false);
+    if (r < 0)
+        return r;
+
+    /* A failure after the first message is reported by the next call. */
+    size_t count = 1;
+    while (count < MIN(capacity, INT_MAX) && take(consumer, &messages[count], true) == 0)
+        count++;
+    consumer->burst += count;
+    reader_notify(&consumer->reader);
+    return (int)count;
+}

@@ -1,0 +1,57 @@
+/* Decides whether a send may store its message: the limits, and the policies of a full channel.
+ *
+ * Budgets: a census is too slow for every send, so a producer takes a budget out of the room that
+ *          it found, and publishes it as a claim that other producers count as used. When a
+ *          message fits only without the claims, its producer raises the epoch, which voids them
+ *          all. So nothing is refused early, even if a producer stops with a budget in hand.
+ * Races:   a budget counts only if `grants` did not change during its census. Otherwise the
+ *          producer stores its one message, which is the most that a limit is ever exceeded by. */
+#pragma once
+
+#include "shm/census.h"
+
+/* The settings that can change, as of one epoch. */
+struct live_settings {
+    enum lanebus_when_full when_full;
+    uint64_t reserve;
+    struct lanebus_qos qos;
+    bool heard; /* a consumer or the history will get what is sent */
+    bool deleted;
+};
+
+struct admission {
+    struct position budget; /* messages and bytes that may be sent with no further look */
+    uint64_t epoch;
+    struct live_settings settings;
+    int64_t first_expiry; /* after -EAGAIN: when expiry alone may make room, on EXPIRY_CLOCK */
+    struct producer_slot *slot;
+    struct census census;
+};
+
+void admission_init(struct admission *admission, struct channel *channel, uint32_t slot,
+                    struct carver *memory);
+
+/* The channel's default priority and TTL. */
+struct lanebus_qos admission_default_qos(const struct channel *channel);
+
+void admission_reload(struct admission *admission);
+
+/* Brings `settings` up to date, and drops the budget if it is void. */
+static inline void admission_refresh(struct admission *admission)
+{
+    if (unlikely(load_relaxed(&admission->census.channel->signals->epoch) != admission->epoch))
+        admission_reload(admission);
+}
+
+/* Makes the next refresh reload. */
+static inline void admission_forget(struct admission *admission)
+{
+    admission->epoch = UINT64_MAX;
+}
+
+/* Returns 0 with a budget that covers the message, LANEBUS_DISCARDED, -ENOBUFS, or -EAGAIN if the
+ * policy is to wait. The last two set no text. -ERESTART: refresh, and ask again. */
+int admission_request(struct admission *admission, unsigned lane, size_t size);
+
+/* Counts a send that is given up for lack of room, and says why. Returns `code`. */
+int admission_refuse(struct admission *admission, int code);

@@ -1,0 +1,48 @@
+/* Counts what is stored: in each ring, the messages from its front to its tail. The front is the
+ * least cursor among the subscriptions that hold messages, or the floor if that is further.
+ *
+ * Pairs: [joined] a census loads the tails, fences, and loads the subscriptions' states; a new
+ *        subscription stores its state, fences, and starts from the tails. So a front that was
+ *        found without it is not past its start. */
+#pragma once
+
+#include "shm/carve.h"
+#include "shm/trim.h"
+
+struct ring_count {
+    struct position front, tail;
+    uint32_t laggard;    /* the subscription that was last found at the front */
+    struct walker first; /* follows the front, when a producer needs to see what is there */
+    struct walker kept;  /* follows the oldest message that history or a lossy consumer wants */
+};
+
+struct census {
+    struct channel *channel;
+    struct position lanes[LANES], total; /* amounts stored */
+    uint64_t roster;
+    uint32_t ring_capacity, ring_count;
+    uint32_t *rings;           /* the numbers of those that exist */
+    struct ring_count *counts; /* by ring number */
+    struct trim trim;
+};
+
+/* Allows for the first `slots` producer slots. */
+void census_init(struct census *census, struct channel *channel, uint32_t slots,
+                 struct carver *memory);
+
+int census_take(struct census *census);
+
+static inline struct position census_stored(const struct ring_count *count)
+{
+    return (struct position){ excess(count->tail.seq, count->front.seq),
+                              excess(count->tail.bytes, count->front.bytes) };
+}
+
+/* Reads the record at the front of a ring into its `first` walker. Returns 0 if there is none. */
+int census_peek(struct census *census, uint32_t ring);
+
+/* Drops a ring's messages up to its `first` walker. Returns how many of them were still stored. */
+uint64_t census_drop(struct census *census, uint32_t ring);
+
+/* In a channel that stores messages, the subscription that holds the most in one ring. */
+uint32_t census_slowest(const struct census *census);

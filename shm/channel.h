@@ -1,0 +1,80 @@
+/* One process's view of a channel's shared memory. Every index that it returns is in bounds. */
+#pragma once
+
+#include "shm/error.h"
+#include "shm/geometry.h"
+
+struct channel {
+    struct channel_header *header;   /* the start of the messages object */
+    struct channel_signals *signals; /* the start of the cursors object */
+    struct producer_slot *slots;
+    struct block *blocks;
+    _Atomic uint32_t *states; /* enum subscription_state */
+    struct subscription *subscriptions;
+    struct pins *pins;
+    char *far; /* the whole messages object, once a block lies past `near_size` */
+    struct geometry geometry;
+    char name[LANEBUS_NAME_MAX + 1];
+};
+
+/* The mappings are not inherited by a forked child. */
+int channel_map(struct channel *channel, const char *name, const struct geometry *geometry,
+                int messages_fd, int cursors_fd, bool may_send);
+void channel_unmap(struct channel *channel);
+
+/* Gives pages to a range of either object, or fails with -ENOSPC. */
+int channel_back(const struct channel *channel, void *start, size_t size);
+
+/* Finds `size` bytes of the arena from the start of a unit. */
+int channel_units(struct channel *channel, uint32_t unit, size_t size, char **start);
+
+/* Makes every peer look again at the settings, rings and subscriptions. */
+void channel_announce(struct channel *channel);
+
+#define channel_damaged(channel, what)                                                             \
+    error_set(-EBADMSG, "the memory of channel \"%s\" is damaged: %s", (channel)->name, what)
+
+#define channel_gone(channel) error_set(-EIDRM, "channel \"%s\" was deleted", (channel)->name)
+
+static inline size_t channel_unit_size(const struct channel *channel)
+{
+    return (size_t)1 << channel->geometry.unit_shift;
+}
+
+static inline uint32_t channel_producer_slots(const struct channel *channel)
+{
+    uint32_t used = load_acquire(&channel->header->producer_slots);
+    return MIN(used, channel->geometry.max_producers);
+}
+
+static inline uint32_t channel_consumer_slots(const struct channel *channel)
+{
+    uint32_t used = load_acquire(&channel->header->consumer_slots);
+    return MIN(used, channel->geometry.max_consumers);
+}
+
+static inline uint32_t channel_subscription_slots(const struct channel *channel)
+{
+    uint32_t used = load_acquire(&channel->header->subscription_slots);
+    return MIN(used, channel->geometry.max_consumers);
+}
+
+/* A ring's number is its slot * LANES + its lane. */
+static inline struct ring *channel_ring(const struct channel *channel, uint32_t ring)
+{
+    return &channel->slots[ring / LANES].rings[ring % LANES];
+}
+
+static inline struct shared_position *channel_cursor(const struct channel *channel,
+                                                     uint32_t subscription, uint32_t ring)
+{
+    const struct geometry *g = &channel->geometry;
+    char *row = (char *)channel->signals + g->rows_offset + subscription * g->row_size;
+    return (struct shared_position *)row + ring;
+}
+
+/* Writes the numbers of the rings that exist, in rising order, and returns how many. */
+uint32_t channel_list_rings(const struct channel *channel, uint32_t *rings, uint32_t capacity);
+
+/* How many subscriptions have all of the given state bits. */
+uint32_t channel_count_subscriptions(const struct channel *channel, uint32_t state);

@@ -1,0 +1,74 @@
+/* What clients and the daemon say to each other, one packet each, on a SOCK_SEQPACKET socket. */
+#pragma once
+
+#include <limits.h>
+
+#include "shm/error.h"
+#include "shm/geometry.h"
+
+/* Covers these packets and the layout of shared memory. */
+#define CONTROL_VERSION 1
+
+#define CONTROL_SOCKET_NAME "socket"
+#define CONTROL_FDS_MAX     2
+
+enum control_operation {
+    CONTROL_HELLO,
+    CONTROL_CREATE,
+    CONTROL_SET,
+    CONTROL_GET,
+    CONTROL_DELETE,
+    CONTROL_STAT,          /* answered with a file: see below */
+    CONTROL_OPEN_PRODUCER, /* both opens are answered with the messages and the cursors object */
+    CONTROL_OPEN_CONSUMER,
+    CONTROL_CLOSE, /* has no answer */
+    CONTROL_STOP,
+};
+
+enum control_flag {
+    CONTROL_MAY_CREATE = 1 << 0,
+    CONTROL_NO_MEMBARRIER = 1 << 1,
+};
+
+/* Starts every packet, in every version, so that a mismatch can be named. */
+struct control_preamble {
+    uint32_t version;
+    char release[28];
+};
+
+#define CONTROL_PREAMBLE ((struct control_preamble){ CONTROL_VERSION, LANEBUS_VERSION })
+
+struct control_request {
+    struct control_preamble preamble;
+    uint64_t serial; /* comes back in the reply */
+    uint32_t operation, flags;
+    uint64_t attachment; /* the one to close */
+    struct lanebus_settings settings;
+    char name[LANEBUS_NAME_MAX + 1]; /* of the channel; empty to stat them all */
+    char label[LANEBUS_LABEL_MAX + 1];
+};
+
+/* The file of a stat holds, for each of `count` channels, its lanebus_channel_stat, its
+ * lanebus_settings, and its lanebus_subscription_stats. */
+struct control_reply {
+    struct control_preamble preamble;
+    uint64_t serial;
+    int32_t status;
+    uint32_t slot;
+    uint64_t attachment; /* unique on the bus; 0 unless an open succeeded */
+    uint64_t count;
+    int32_t pid; /* the client's, as the daemon sees it */
+    uint32_t uid;
+    struct geometry geometry;
+    struct lanebus_settings settings;
+    char error[ERROR_TEXT_SIZE];
+};
+
+int control_check_name(const char *name);
+
+/* The folder of a bus: `chosen` if that is not NULL, else what the environment says. `is_implicit`
+ * tells that neither `chosen` nor LANEBUS_DIR named it. */
+int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit);
+
+/* In /tmp, another user could have made an implicit folder first. */
+int control_check_private(const char *directory);

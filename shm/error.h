@@ -1,0 +1,20 @@
+/* The text behind each thread's latest failure. */
+#pragma once
+
+#include <errno.h>
+
+#define ERROR_TEXT_SIZE 640
+
+/* Keeps errno, so "%m" names it. The arguments may include error_text(). */
+__attribute__((cold, format(printf, 1, 2))) void error_format(const char *format, ...);
+const char *error_text(void);
+
+/* Each sets the text and yields the negative errno to return. */
+#define error_set(code, ...)  (error_format(__VA_ARGS__), (code))
+#define error_from_errno(...) (error_format(__VA_ARGS__), negative_errno())
+
+static inline int negative_errno(void)
+{
+    int code = -errno;
+    return code < 0 ? code : -EIO;
+}

@@ -1,0 +1,95 @@
+#include "shm/eviction.h"
+
+static const struct position no_claims;
+
+int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *first_expiry)
+{
+    int64_t now = 0;
+    *first_expiry = NEVER;
+    for (uint32_t i = 0; i < census->ring_count; i++) {
+        uint32_t ring = census->rings[i];
+        if (!load_relaxed(&channel_ring(census->channel, ring)->has_ttl))
+            continue;
+        struct ring_count *count = &census->counts[ring];
+        struct walker *first = &count->first;
+        now = now ? now : clock_ns(EXPIRY_CLOCK);
+
+        bool passed = false;
+        int r = census_peek(census, ring);
+        while (r > 0 && first->expiry <= now) {
+            walker_step(first);
+            passed = true;
+            r = first->position.seq < count->tail.seq ? walker_peek(first, census->channel) : 0;
+        }
+        if (r < 0)
+            return r;
+        if (r > 0)
+            *first_expiry = MIN(*first_expiry, first->expiry);
+        if (passed)
+            counter_add(counter, census_drop(census, ring));
+    }
+    return 0;
+}
+
+/* Drops the oldest stored message of the lanes from `lowest` to `highest`. */
+static int evict_one(struct census *census, unsigned lowest, unsigned highest,
+                     _Atomic uint64_t *counter)
+{
+    struct walker *oldest = NULL;
+    for (uint32_t i = 0; i < census->ring_count; i++) {
+        uint32_t ring = census->rings[i];
+        struct ring_count *count = &census->counts[ring];
+        if (ring % LANES < lowest || ring % LANES > highest || census_stored(count).seq == 0)
+            continue;
+        int r = census_peek(census, ring);
+        if (r < 0)
+            return r;
+        if (count->first.position.seq > count->front.seq) {
+            census_drop(census, ring); /* a peer has moved the floor: there may be room already */
+            return 0;
+        }
+        if (r > 0 && (!oldest || ticket_before(count->first.ticket, oldest->ticket)))
+            oldest = &count->first;
+    }
+    if (!oldest)
+        return channel_damaged(census->channel, "it counts messages that it does not hold");
+    walker_step(oldest);
+    counter_add(counter, census_drop(census, oldest->ring));
+    return 0;
+}
+
+/* Whether the lanes below the alarm lane are at their own limit, so that only they can give room.
+ */
+static bool ordinary_lanes_full(const struct census *census, const struct demand *demand)
+{
+    const struct geometry *g = &census->channel->geometry;
+    struct position alarms = census->lanes[ALARM_LANE];
+    return demand->lane != ALARM_LANE &&
+           (census->total.seq - alarms.seq >= g->max_messages ||
+            census->total.bytes - alarms.bytes + demand->size > g->max_bytes);
+}
+
+int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
+{
+    int r = 0;
+    while (r == 0 && !demand_fits(demand, census, no_claims))
+        r = evict_one(census, 0, ALARM_LANE - ordinary_lanes_full(census, demand), counter);
+    return r;
+}
+
+int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
+{
+    struct position without_lower = { 0 }; /* a negative claim */
+    for (unsigned lane = 0; lane < demand->lane; lane++) {
+        without_lower.seq -= census->lanes[lane].seq;
+        without_lower.bytes -= census->lanes[lane].bytes;
+    }
+    if (!demand_fits(demand, census, without_lower))
+        return LANEBUS_DISCARDED;
+
+    int r = 0;
+    for (unsigned lane = 0; lane < demand->lane; lane++)
+        while (r == 0 && census->lanes[lane].seq && !demand_fits(demand, census, no_claims))
+            r = evict_one(census, lane, lane, counter);
+    return r;
+}

@@ -1,0 +1,84 @@
+#include "shm/geometry.h"
+
+#include <unistd.h>
+
+#include "shm/record.h"
+#include "shm/settings.h"
+
+#define UNIT_SHIFT_MIN   12
+#define UNIT_SHIFT_USUAL 16
+#define ARENA_SIZE_MAX   (UINT64_C(1) << 40)
+
+/* What that many messages can take: packing wastes at most half of the blocks. */
+static uint64_t worst_footprint(uint64_t messages, uint64_t bytes)
+{
+    return 2 * (bytes + messages * RECORD_OVERHEAD_MAX);
+}
+
+/* Small channels get small units, to stay small; huge ones large units, to keep scans short. */
+static uint32_t choose_unit_shift(uint64_t footprint)
+{
+    uint32_t shift = UNIT_SHIFT_MIN;
+    while (footprint >> shift > (shift < UNIT_SHIFT_USUAL ? 256 : 4096))
+        shift++;
+    return shift;
+}
+
+static void size_arena(struct geometry *g, const struct lanebus_settings *settings,
+                       uint64_t *near_arena)
+{
+    uint64_t full = worst_footprint(g->max_messages + settings->reserve + settings->history,
+                                    g->max_bytes + g->max_message_size);
+    g->unit_shift = choose_unit_shift(full);
+    uint64_t unit = UINT64_C(1) << g->unit_shift;
+    uint64_t largest = align_up(g->max_message_size, unit);
+    uint64_t rings = (uint64_t)g->max_producers * LANES, arena;
+
+    if (g->realtime) {
+        /* All of it is locked in memory, so it allows for a few large messages in peers' hands. */
+        arena = *near_arena = full + 4 * largest + (rings + g->max_consumers) * unit;
+    } else {
+        /* Address space is cheap: allow for `reserve` and `history` at their limits, and for every
+         * peer to stop while it holds all that it can, with a useless gap beside each extent. */
+        uint64_t chain_blocks = 2 * rings + (uint64_t)g->max_consumers * PINS;
+        *near_arena = 4 * full + 1024 * unit;
+        arena = *near_arena + worst_footprint(2 * SETTING_COUNT_MAX, 0) +
+                chain_blocks * CHAIN_SPAN_MAX * unit +
+                2 * largest * (g->max_producers + g->max_consumers);
+    }
+    g->units = MIN(MIN(arena, ARENA_SIZE_MAX) / unit + 1, RECORD_UNIT_LIMIT - 1);
+}
+
+struct geometry geometry_from_settings(const struct lanebus_settings *settings)
+{
+    struct geometry g = {
+        .order = settings->order,
+        .realtime = settings->realtime,
+        .max_messages = settings->max_messages,
+        .max_bytes = settings->max_bytes,
+        .max_message_size = settings->max_bytes / 4,
+        .max_producers = settings->max_producers,
+        .max_consumers = settings->max_consumers,
+    };
+    uint64_t page = sysconf(_SC_PAGESIZE), near_arena;
+    size_arena(&g, settings, &near_arena);
+
+    g.slots_offset = sizeof(struct channel_header);
+    g.blocks_offset = g.slots_offset + g.max_producers * sizeof(struct producer_slot);
+    g.arena_offset = align_up(g.blocks_offset + (g.units + 1) * sizeof(struct block), page);
+    g.messages_size = align_up(g.arena_offset + ((uint64_t)g.units << g.unit_shift), page);
+    g.near_size = g.realtime ? g.messages_size
+                             : MIN(align_up(g.arena_offset + near_arena, page), g.messages_size);
+
+    g.states_offset = sizeof(struct channel_signals);
+    g.subscriptions_offset =
+        align_up(g.states_offset + g.max_consumers * sizeof(uint32_t), CACHE_LINE);
+    g.pins_offset = g.subscriptions_offset + g.max_consumers * sizeof(struct subscription);
+    g.rows_offset = g.pins_offset + g.max_consumers * sizeof(struct pins);
+    /* An odd number of lines, so that one ring's cursors do not all share a cache set. */
+    g.row_size =
+        align_up((uint64_t)g.max_producers * LANES * sizeof(struct shared_position), CACHE_LINE) |
+        CACHE_LINE;
+    g.cursors_size = align_up(g.rows_offset + g.max_consumers * g.row_size, page);
+    return g;
+}

@@ -1,0 +1,121 @@
+/* The shared memory of one channel: two objects, each an array of zeros until first used.
+ *
+ *   messages: channel_header | producer_slot[] | block[] | the arena of blocks
+ *   cursors:  channel_signals | subscription states | subscription[] | pins[] | rows of cursors
+ *
+ * Consumers write only to the second. Tables are sparse: a page is backed before any count or flag
+ * leads a peer to it, because touching an unbacked page of a full tmpfs raises SIGBUS.
+ * Any change here needs a new CONTROL_VERSION. */
+#pragma once
+
+#include "lanebus.h"
+#include "shm/event.h"
+
+#define LANES      LANEBUS_LANES
+#define ALARM_LANE LANEBUS_PRIORITY_MAX /* the one that may use the reserve */
+
+/* A place in a ring: how many messages, and how many bytes of payload, lie before it. */
+struct position {
+    uint64_t seq, bytes;
+};
+
+/* `bytes` is stored first and loaded last, so it is never behind `seq`. */
+struct shared_position {
+    _Atomic uint64_t seq, bytes;
+};
+
+ALWAYS_INLINE void position_publish(struct shared_position *shared, struct position position)
+{
+    store_relaxed(&shared->bytes, position.bytes);
+    store_release(&shared->seq, position.seq);
+}
+
+static inline struct position position_load(const struct shared_position *shared)
+{
+    uint64_t seq = load_acquire(&shared->seq);
+    return (struct position){ seq, load_relaxed(&shared->bytes) };
+}
+
+/* ---- The messages object ---- */
+
+struct channel_header {
+    /* Written by the daemon, which then calls channel_announce(). */
+    _Atomic int64_t when_full, priority, ttl_ms, reserve, history;
+    _Atomic uint32_t deleted;
+    _Atomic uint32_t producer_slots, consumer_slots, subscription_slots; /* ever used */
+
+    _Alignas(CACHE_LINE) _Atomic uint64_t tickets; /* the end of the latest run handed out */
+    _Alignas(CACHE_LINE) _Atomic uint64_t grants;  /* counts budgets taken */
+    _Alignas(CACHE_LINE) _Atomic uint64_t backed_units;
+};
+
+/* The messages of one producer slot in one lane: a chain of blocks. */
+struct ring {
+    _Alignas(CACHE_LINE) struct shared_position tail; /* trails the last commit by an instant */
+    _Atomic uint32_t tail_unit;
+    _Atomic uint32_t has_ttl; /* some message in it could expire */
+
+    /* Messages before it are gone. Any producer may raise it. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t floor;
+};
+
+/* Outlives its producer, with its rings and counts, and passes to the next. */
+struct producer_slot {
+    _Atomic uint32_t open;
+    _Atomic uint32_t lanes; /* a bit for each ring that exists */
+
+    /* Its budget: the sum of its rings' tails stays within `claim` while this is the epoch. */
+    _Atomic uint64_t claim_epoch;
+    struct shared_position claim;
+
+    _Alignas(CACHE_LINE) _Atomic uint64_t unheard;
+    _Atomic uint64_t rejected, discarded, evicted, expired;
+
+    struct ring rings[LANES];
+};
+
+/* One for each unit of the arena; it has meaning only in the first unit of a block. */
+struct block {
+    _Atomic uint64_t owner;   /* see pool.h */
+    _Atomic uint64_t free_at; /* the floor at which its ring has no more use for it */
+    struct shared_position first;
+};
+
+/* ---- The cursors object ---- */
+
+struct channel_signals {
+    /* Every send checks it. A change voids all budgets and cached settings. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t epoch;
+
+    /* Every receive checks these. A change means that rings came or went, or lost messages. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t roster;
+    _Atomic uint64_t last_drop;
+
+    struct event message, room;
+};
+
+enum subscription_state {
+    SUBSCRIPTION_HOLDS = 1 << 0,     /* messages are stored until it takes them */
+    SUBSCRIPTION_LOSSY = 1 << 1,     /* they are only kept for it while they fit */
+    SUBSCRIPTION_REPLAYING = 1 << 2, /* it is reading history, which lies before its cursors */
+    SUBSCRIPTION_READY = 1 << 3,     /* it will get every later send */
+};
+
+struct subscription {
+    _Alignas(CACHE_LINE) _Atomic uint64_t missed;
+    _Atomic uint64_t expired, skipped; /* these two add up over all the slot's owners */
+    _Atomic int32_t pid;
+    char label[LANEBUS_LABEL_MAX + 1];
+};
+
+#define PINS 16
+
+/* The blocks that one consumer may be reading, each as its unit + 1. */
+struct pins {
+    _Alignas(CACHE_LINE) _Atomic uint32_t units[PINS];
+};
+
+_Static_assert(sizeof(struct block) == 32 && sizeof(struct ring) == 128 &&
+                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 64,
+               "the layout changed: raise CONTROL_VERSION");
+_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2 && sizeof(size_t) == 8, "needs a 64-bit machine");

@@ -1,0 +1,161 @@
+#include "shm/pool.h"
+
+/* Resuming after the last block spares a scan past a long backlog; starting over now and then
+ * returns to the warm blocks once the backlog is gone. */
+#define ROVER_USES 16
+
+static uint64_t next_owner(uint64_t old, enum block_kind kind, uint32_t holder, uint32_t span)
+{
+    return ((old >> 32) + 1) << 32 | (uint64_t)holder << 16 | span << 2 | kind;
+}
+
+/* For a word that nobody else may change. */
+static void set_owner(struct block *block, enum block_kind kind, uint32_t holder, uint32_t span)
+{
+    store_release(&block->owner, next_owner(load_relaxed(&block->owner), kind, holder, span));
+}
+
+static bool is_finished(const struct channel *channel, uint32_t unit, uint64_t owner)
+{
+    uint32_t ring = block_holder(owner);
+    return ring < channel->geometry.max_producers * LANES &&
+           load_acquire(&channel_ring(channel, ring)->floor) >=
+               load_acquire(&channel->blocks[unit].free_at);
+}
+
+static bool is_pinned(const struct channel *channel, uint32_t unit)
+{
+    full_fence(); /* [pinned] partner: pool_pin() */
+    uint32_t consumers = channel_consumer_slots(channel);
+    for (uint32_t consumer = 0; consumer < consumers; consumer++)
+        for (unsigned i = 0; i < PINS; i++)
+            if (load_acquire(&channel->pins[consumer].units[i]) == unit + 1) /* [unread] */
+                return true;
+    return false;
+}
+
+bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner)
+{
+    if (block_kind(owner) == BLOCK_FREE)
+        return true;
+    return block_kind(owner) != BLOCK_CLAIMED && is_finished(channel, unit, owner) &&
+           !is_pinned(channel, unit);
+}
+
+bool pool_pin(const struct channel *channel, _Atomic uint32_t *pin, uint32_t unit, uint64_t owner)
+{
+    store_release(pin, unit + 1); /* [unread] for the block that it held before */
+    full_fence();                 /* [pinned] partner: is_pinned() */
+    if (!is_finished(channel, unit, owner) && load_acquire(&channel->blocks[unit].owner) == owner)
+        return true;
+    pool_unpin(pin);
+    return false;
+}
+
+void pool_assign(struct channel *channel, uint32_t unit, enum block_kind kind, uint32_t ring,
+                 struct position first, uint64_t free_at)
+{
+    struct block *block = &channel->blocks[unit];
+    position_publish(&block->first, first);
+    store_release(&block->free_at, free_at);
+    set_owner(block, kind, ring, block_span(load_relaxed(&block->owner)));
+}
+
+void pool_free(struct channel *channel, uint32_t unit)
+{
+    struct block *block = &channel->blocks[unit];
+    set_owner(block, BLOCK_FREE, 0, block_span(load_relaxed(&block->owner)));
+}
+
+/* Returns the length of the block that it claimed, or 0. Unused space is cut to `wanted`. */
+static uint32_t claim_one(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t wanted)
+{
+    _Atomic uint64_t *word = &channel->blocks[unit].owner;
+    uint64_t owner = load_acquire(word);
+    uint32_t span = owner ? block_span(owner) : wanted;
+    if (unit + span > pool_backed_units(channel) || !pool_is_spare(channel, unit, owner) ||
+        !atomic_compare_exchange_strong(word, &owner, next_owner(owner, BLOCK_CLAIMED, slot, span)))
+        return 0;
+    /* Whoever sees what is written to the block next also sees that its owner changed. */
+    atomic_thread_fence(memory_order_release);
+    return span;
+}
+
+/* Makes one block of exactly `span` units from the blocks that start at `first`. */
+static bool claim_run(struct channel *channel, uint32_t slot, uint32_t first, uint32_t span)
+{
+    struct block *head = &channel->blocks[first];
+    uint32_t held = claim_one(channel, slot, first, span);
+    if (held == 0)
+        return false;
+    while (held < span) {
+        uint32_t more = claim_one(channel, slot, first + held, span - held);
+        if (more == 0) {
+            pool_free(channel, first);
+            return false;
+        }
+        held += more;
+        set_owner(head, BLOCK_CLAIMED, slot, held);
+    }
+    if (held > span) {
+        set_owner(head + span, BLOCK_CLAIMED, slot, held - span);
+        set_owner(head, BLOCK_CLAIMED, slot, span);
+        pool_free(channel, first + span);
+    }
+    return true;
+}
+
+/* Finds the first run of spare blocks with `span` units, from `*start` on. Failing that, it leaves
+ * `*start` at the spare blocks that end the used part of the arena, or at that end. */
+static bool find_run(const struct channel *channel, uint32_t span, uint32_t *start)
+{
+    for (struct block_scan scan = { .unit = *start }; pool_next(channel, &scan);) {
+        uint32_t end = scan.unit + block_span(scan.owner);
+        if (!pool_is_spare(channel, scan.unit, scan.owner))
+            *start = end;
+        else if (end - *start >= span)
+            return true;
+    }
+    return false;
+}
+
+static int back_units(struct channel *channel, uint32_t end)
+{
+    uint32_t backed = pool_backed_units(channel);
+    if (end <= backed)
+        return 0;
+    if (end > channel->geometry.units)
+        return error_set(-ENOSPC, "peers hold all %zu bytes of the memory of channel \"%s\"",
+                         channel->geometry.units * channel_unit_size(channel), channel->name);
+
+    size_t size = (end - backed) * channel_unit_size(channel);
+    char *start;
+    int r = channel_units(channel, backed, size, &start);
+    if (r == 0)
+        r = channel_back(channel, start, size);
+    if (r == 0)
+        r = channel_back(channel, &channel->blocks[backed], (end - backed) * sizeof(struct block));
+    if (r == 0)
+        raise_to(&channel->header->backed_units, end);
+    return r;
+}
+
+int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, struct pool_rover *rover)
+{
+    uint32_t start = ++rover->uses % ROVER_USES ? rover->unit : 0;
+    bool claimed =
+        start && find_run(channel, span, &start) && claim_run(channel, slot, start, span);
+
+    /* A claim fails when a peer takes the block first, which cannot happen this often. */
+    for (uint32_t races = 0; !claimed; races++) {
+        if (races > UINT16_MAX)
+            return channel_damaged(channel, "no block can be claimed");
+        start = 0;
+        int r = find_run(channel, span, &start) ? 0 : back_units(channel, start + span);
+        if (r < 0)
+            return r;
+        claimed = claim_run(channel, slot, start, span);
+    }
+    rover->unit = start + span;
+    return (int)start;
+}

@@ -1,0 +1,97 @@
+#include "shm/quantity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "shm/base.h"
+
+#define MAX_DIGITS 19
+
+const struct unit plain_counts[] = { { "", 1 }, { 0 } };
+
+const struct unit units_of_bytes[] = {
+    { "GiB", 1 << 30 },   { "MiB", 1 << 20 }, { "KiB", 1 << 10 }, { "", 1 },
+    { "B", 1 },           { "G", 1 << 30 },   { "M", 1 << 20 },   { "K", 1 << 10 },
+    { "GB", 1000000000 }, { "MB", 1000000 },  { "kB", 1000 },     { 0 },
+};
+
+const struct unit units_of_ms[] = {
+    { "d", 86400000 }, { "h", 3600000 }, { "m", 60000 },     { "s", 1000 }, { "ms", 1 },
+    { "min", 60000 },  { "us", -1000 },  { "ns", -1000000 }, { 0 },
+};
+
+const struct unit units_of_ns[] = {
+    { "d", 86400 * NS_PER_S },
+    { "h", 3600 * NS_PER_S },
+    { "m", 60 * NS_PER_S },
+    { "s", NS_PER_S },
+    { "ms", NS_PER_MS },
+    { "us", NS_PER_US },
+    { "ns", 1 },
+    { "min", 60 * NS_PER_S },
+    { 0 },
+};
+
+static int fold(char c)
+{
+    return c == '_' ? '-' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool keyword_matches(const char *keyword, const char *text)
+{
+    for (; *keyword && fold(*keyword) == fold(*text); keyword++)
+        text++;
+    return !*keyword && !*text;
+}
+
+bool unit_lookup(const char *text, const struct unit *units, int64_t *value)
+{
+    for (; units->name; units++) {
+        if (keyword_matches(units->name, text)) {
+            *value = units->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool quantity_parse(const char *text, const struct unit *units, int64_t *value)
+{
+    /* Exact arithmetic: a double would turn "0.07s" into something that is not whole. */
+    unsigned __int128 amount = 0, divisor = 1;
+    unsigned digits = 0;
+    /* In a bare count, "1.000" may mean a thousand, so it is refused rather than guessed at. */
+    bool point_allowed = units != plain_counts, after_point = false;
+    for (;; text++) {
+        if (*text >= '0' && *text <= '9' && digits++ < MAX_DIGITS) {
+            amount = amount * 10 + (*text - '0');
+            divisor *= after_point ? 10 : 1;
+        } else if (*text == '.' && point_allowed && !after_point) {
+            after_point = true;
+        } else {
+            break;
+        }
+    }
+    while (*text == ' ')
+        text++;
+
+    int64_t unit = 1;
+    if (digits == 0 || (after_point && amount && !*text) ||
+        !(unit_lookup(text, units, &unit) || (amount == 0 && !*text)))
+        return false;
+    if (unit > 0)
+        amount *= unit;
+    else
+        divisor *= -unit;
+    if (amount % divisor != 0 || amount / divisor > INT64_MAX)
+        return false;
+    *value = (int64_t)(amount / divisor);
+    return true;
+}
+
+void quantity_format(int64_t value, const struct unit *units, char *text, size_t size)
+{
+    while (value % units->value != 0)
+        units++;
+    snprintf(text, size, "%" PRId64 "%s", value / units->value, value ? units->name : "");
+}

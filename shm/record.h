@@ -1,0 +1,88 @@
+/* One message in a ring:  record | [record_times] | [record_origin] | payload, padded to 16 bytes.
+ *
+ * The time and the origin hold for later records until one states them again, so most messages
+ * carry 16 bytes of header. The first record of a block states both.
+ * Pairs: [filled] tail_commit() -> whoever loads `word`: the record is complete, and the next
+ *        record's word is zero, before this word is not. */
+#pragma once
+
+#include "shm/base.h"
+
+#define RECORD_ALIGN 16
+
+/* A word is  size:32 | unit:24 | flags:8. */
+enum record_flag {
+    RECORD_MESSAGE = 1 << 0,
+    RECORD_TIMES = 1 << 1,
+    RECORD_ORIGIN = 1 << 2,
+    RECORD_EXTENT = 1 << 3, /* the payload is not here: it is the block at `unit` */
+    RECORD_LINK = 1 << 4,   /* not a message: the ring goes on in the block at `unit` */
+};
+
+#define RECORD_UNIT_LIMIT (1u << 24)
+
+struct record {
+    _Atomic uint64_t word;
+    _Atomic uint64_t ticket;
+};
+
+struct record_times {
+    _Atomic int64_t sent;   /* since the Unix epoch */
+    _Atomic int64_t expiry; /* on EXPIRY_CLOCK */
+};
+
+struct origin {
+    uint64_t sender;
+    int32_t pid;
+    uint32_t uid;
+    uint64_t serial_mask; /* 0 turns ids off */
+    uint64_t discarded;   /* how many sends from this producer slot were ever discarded */
+};
+
+#define RECORD_OVERHEAD_MAX                                                                        \
+    (sizeof(struct record) + sizeof(struct record_times) + sizeof(struct origin) + RECORD_ALIGN)
+
+ALWAYS_INLINE uint64_t record_word(uint64_t size, uint32_t unit, unsigned flags)
+{
+    return size << 32 | (uint64_t)unit << 8 | flags;
+}
+
+ALWAYS_INLINE size_t record_size(uint64_t word)
+{
+    return word >> 32;
+}
+
+ALWAYS_INLINE uint32_t record_unit(uint64_t word)
+{
+    return (uint32_t)word >> 8;
+}
+
+ALWAYS_INLINE unsigned record_flags(uint64_t word)
+{
+    return word & 0xff;
+}
+
+ALWAYS_INLINE size_t record_header_size(uint64_t word)
+{
+    return sizeof(struct record) + (word & RECORD_TIMES ? sizeof(struct record_times) : 0) +
+           (word & RECORD_ORIGIN ? sizeof(struct origin) : 0);
+}
+
+/* The distance to the next record. */
+ALWAYS_INLINE size_t record_footprint(uint64_t word)
+{
+    return record_header_size(word) +
+           (word & RECORD_EXTENT ? 0 : align_up(record_size(word), RECORD_ALIGN));
+}
+
+ALWAYS_INLINE bool ticket_before(uint64_t a, uint64_t b)
+{
+    return (int64_t)(a - b) < 0;
+}
+
+/* Loads from a block that is not pinned, and may be in use for something else by now. The caller
+ * checks afterwards that it was not, as with a seqlock; ThreadSanitizer cannot follow that. */
+__attribute__((no_sanitize("thread"))) static inline uint64_t load_unpinned(const void *address)
+{
+    return __atomic_load_n((const uint64_t *)address, __ATOMIC_ACQUIRE);
+}

@@ -1,0 +1,271 @@
+#include "shm/settings.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "shm/base.h"
+#include "shm/error.h"
+#include "shm/quantity.h"
+
+/* All of a real-time channel's tables are locked in memory, so by default they are short. */
+#define REALTIME_PRODUCERS 16
+#define REALTIME_CONSUMERS 64
+
+struct setting {
+    struct lanebus_setting_info info;
+    const struct unit *units; /* for a choice, its words */
+    int64_t least, most, initial;
+};
+
+static const struct unit orders[] = {
+    { "priority", LANEBUS_ORDER_PRIORITY },
+    { "fifo", LANEBUS_ORDER_FIFO },
+    { "any", LANEBUS_ORDER_ANY },
+    { 0 },
+};
+
+static const struct unit policies[] = {
+    { "block", LANEBUS_FULL_BLOCK },
+    { "oldest", LANEBUS_FULL_OLDEST },
+    { "any", LANEBUS_FULL_OLDEST },
+    { "lowest", LANEBUS_FULL_LOWEST },
+    { "newest", LANEBUS_FULL_NEWEST },
+    { "reject", LANEBUS_FULL_REJECT },
+    { 0 },
+};
+
+static const struct unit yes_or_no[] = {
+    { "no", 0 }, { "yes", 1 }, { "false", 0 }, { "true", 1 }, { "off", 0 }, { "on", 1 }, { 0 },
+};
+
+#define FIXED  true
+#define LIVE   false
+#define NUMBER true
+#define CHOICE false
+
+/* In the order of the fields of struct lanebus_settings. */
+static const struct setting table[] = {
+    { { "order", "priority, fifo or any", "The order of delivery", FIXED, CHOICE },
+      orders,
+      LANEBUS_ORDER_PRIORITY,
+      LANEBUS_ORDER_ANY,
+      LANEBUS_ORDER_PRIORITY },
+    { { "when-full", "block, oldest, lowest, newest or reject",
+        "What a send to a full channel does", LIVE, CHOICE },
+      policies,
+      LANEBUS_FULL_BLOCK,
+      LANEBUS_FULL_REJECT,
+      LANEBUS_FULL_BLOCK },
+    { { "priority", "0 to 9", "The default priority; higher comes first", LIVE, NUMBER },
+      plain_counts,
+      0,
+      LANEBUS_PRIORITY_MAX,
+      4 },
+    { { "ttl", "0 for never, or whole milliseconds up to 1000000000s, with a unit as in 250ms",
+        "The default time to live", LIVE, NUMBER },
+      units_of_ms,
+      0,
+      LANEBUS_TTL_MAX_MS,
+      0 },
+    { { "max-messages", "1 to 16777216", "The most messages stored", FIXED, NUMBER },
+      plain_counts,
+      1,
+      SETTING_COUNT_MAX,
+      65536 },
+    { { "max-bytes", "4KiB to 8GiB", "The most payload stored; one message may be a quarter of it",
+        FIXED, NUMBER },
+      units_of_bytes,
+      4096,
+      INT64_C(8) << 30,
+      32 << 20 },
+    { { "reserve", "0 to 16777216", "Further messages that only priority 9 may store", LIVE,
+        NUMBER },
+      plain_counts,
+      0,
+      SETTING_COUNT_MAX,
+      0 },
+    { { "history", "0 to 16777216", "Newest messages kept for consumers that come later", LIVE,
+        NUMBER },
+      plain_counts,
+      0,
+      SETTING_COUNT_MAX,
+      0 },
+    { { "realtime", "yes or no", "Back and lock all memory at open", FIXED, CHOICE },
+      yes_or_no,
+      0,
+      1,
+      0 },
+    { { "max-producers", "1 to 4096", "The most producers at a time", FIXED, NUMBER },
+      plain_counts,
+      1,
+      4096,
+      256 },
+    { { "max-consumers", "1 to 16384", "The most consumers at a time", FIXED, NUMBER },
+      plain_counts,
+      1,
+      16384,
+      1024 },
+};
+
+#define FIRST_FIELD offsetof(struct lanebus_settings, order)
+
+_Static_assert(sizeof(struct lanebus_settings) == FIRST_FIELD + COUNT_OF(table) * sizeof(int64_t),
+               "each field needs its row");
+
+static int64_t get(const struct lanebus_settings *settings, size_t index)
+{
+    return *(const int64_t *)((const char *)settings + FIRST_FIELD + index * sizeof(int64_t));
+}
+
+static void state(struct lanebus_settings *settings, size_t index, int64_t value)
+{
+    *(int64_t *)((char *)settings + FIRST_FIELD + index * sizeof(int64_t)) = value;
+    settings->stated |= UINT64_C(1) << index;
+}
+
+static bool is_stated(const struct lanebus_settings *settings, size_t index)
+{
+    return settings->stated >> index & 1;
+}
+
+struct lanebus_settings settings_defaults(void)
+{
+    struct lanebus_settings settings = { .size = sizeof settings };
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        state(&settings, i, table[i].initial);
+    return settings;
+}
+
+const struct lanebus_setting_info *settings_info(size_t index)
+{
+    return index < COUNT_OF(table) ? &table[index].info : NULL;
+}
+
+static bool in_range(const struct setting *setting, int64_t value)
+{
+    return value >= setting->least && value <= setting->most;
+}
+
+static int check_range(size_t index, int64_t value)
+{
+    const struct setting *setting = &table[index];
+    if (in_range(setting, value))
+        return 0;
+    return error_set(-EINVAL, "%s is %" PRId64 "%s; it must be %s", setting->info.name, value,
+                     setting->units == units_of_ms ? " ms" : "", setting->info.values);
+}
+
+int settings_check_priority(int64_t priority)
+{
+    return check_range(__builtin_ctz(LANEBUS_SET_PRIORITY), priority);
+}
+
+int settings_check_ttl(int64_t ttl_ms)
+{
+    return check_range(__builtin_ctz(LANEBUS_SET_TTL), ttl_ms);
+}
+
+int settings_check(struct lanebus_settings *settings)
+{
+    if (settings->stated >> COUNT_OF(table))
+        return error_set(-E2BIG, "a stated setting is unknown to lanebus " LANEBUS_VERSION);
+    int r = 0;
+    for (size_t i = 0; i < COUNT_OF(table) && r == 0; i++) {
+        if (get(settings, i) != 0)
+            state(settings, i, get(settings, i));
+        if (is_stated(settings, i))
+            r = check_range(i, get(settings, i));
+    }
+    return r;
+}
+
+int settings_parse(struct lanebus_settings *settings, const char *name, const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const struct setting *setting = &table[i];
+        if (!keyword_matches(setting->info.name, name))
+            continue;
+        int64_t parsed;
+        bool understood = setting->info.numeric ? quantity_parse(value, setting->units, &parsed)
+                                                : unit_lookup(value, setting->units, &parsed);
+        if (!understood || !in_range(setting, parsed))
+            return error_set(-EINVAL, "%s is \"%.100s\"; it must be %s", setting->info.name, value,
+                             setting->info.values);
+        state(settings, i, parsed);
+        return 0;
+    }
+
+    char names[256] = "";
+    for (size_t i = 0, used = 0; i < COUNT_OF(table) && used < sizeof names; i++)
+        used +=
+            snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", table[i].info.name);
+    return error_set(-EINVAL, "\"%.100s\" is not a setting; they are %s", name, names);
+}
+
+int64_t settings_format(const struct lanebus_settings *settings, size_t index,
+                        char text[LANEBUS_SETTING_TEXT_SIZE])
+{
+    text[0] = '\0';
+    if (index >= COUNT_OF(table))
+        return 0;
+    int64_t value = get(settings, index);
+    if (table[index].info.numeric) {
+        quantity_format(value, table[index].units, text, LANEBUS_SETTING_TEXT_SIZE);
+        return value;
+    }
+    for (const struct unit *word = table[index].units; word->name && !text[0]; word++)
+        if (word->value == value)
+            snprintf(text, LANEBUS_SETTING_TEXT_SIZE, "%s", word->name);
+    return value;
+}
+
+void settings_overlay(struct lanebus_settings *settings, const struct lanebus_settings *stated)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (is_stated(stated, i))
+            state(settings, i, get(stated, i));
+}
+
+struct lanebus_settings settings_resolve(const struct lanebus_settings *defaults,
+                                         const struct lanebus_settings *stated)
+{
+    struct lanebus_settings chosen = *defaults, settings = settings_defaults();
+    settings_overlay(&chosen, stated);
+    if (chosen.realtime) {
+        settings.max_producers = REALTIME_PRODUCERS;
+        settings.max_consumers = REALTIME_CONSUMERS;
+    }
+    settings_overlay(&settings, &chosen);
+    return settings;
+}
+
+/* Fails with `code` at the first stated setting that differs, among all or only the fixed ones. */
+static int compare(const char *channel, const struct lanebus_settings *actual,
+                   const struct lanebus_settings *stated, bool only_fixed, int code)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (!is_stated(stated, i) || get(stated, i) == get(actual, i) ||
+            (only_fixed && !table[i].info.fixed))
+            continue;
+        char has[LANEBUS_SETTING_TEXT_SIZE], wanted[LANEBUS_SETTING_TEXT_SIZE];
+        settings_format(actual, i, has);
+        settings_format(stated, i, wanted);
+        return error_set(code, "channel \"%s\" exists with %s %s, not %s%s", channel,
+                         table[i].info.name, has, wanted,
+                         only_fixed ? ", and that is fixed at creation" : "");
+    }
+    return 0;
+}
+
+int settings_require(const char *channel, const struct lanebus_settings *actual,
+                     const struct lanebus_settings *stated)
+{
+    return compare(channel, actual, stated, false, -EEXIST);
+}
+
+int settings_allow_change(const char *channel, const struct lanebus_settings *actual,
+                          const struct lanebus_settings *stated)
+{
+    return compare(channel, actual, stated, true, -EPERM);
+}

@@ -1,0 +1,164 @@
+#include "shm/walker.h"
+
+#include <string.h>
+
+/* An aborted reservation can leave a block empty, but the one after it fits any record. */
+#define LINKS_IN_A_ROW_MAX 3
+
+enum { AT_END, AT_RECORD, OVERTAKEN };
+
+static bool block_unchanged(const struct channel *channel, uint32_t unit, uint64_t owner)
+{
+    return load_relaxed(&channel->blocks[unit].owner) == owner;
+}
+
+/* Moves to the start of the block at `unit`, if it is of this ring and `seq` lies in it or at its
+ * end. Returns whether it did. */
+static int enter_block(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq)
+{
+    if (unit >= pool_backed_units(channel))
+        return false;
+    const struct block *block = &channel->blocks[unit];
+    uint64_t owner = load_acquire(&block->owner);
+    if (!block_is(owner, BLOCK_CHAIN, walker->ring) || block_span(owner) == 0)
+        return false;
+    struct position first = position_load(&block->first);
+    uint64_t free_at = load_relaxed(&block->free_at);
+    atomic_thread_fence(memory_order_acquire);
+    if (seq < first.seq || seq >= free_at || !block_unchanged(channel, unit, owner))
+        return false;
+
+    size_t size = block_span(owner) * channel_unit_size(channel);
+    char *start;
+    int r = channel_units(channel, unit, size, &start);
+    if (r < 0)
+        return r;
+    walker->at = start;
+    walker->end = start + size;
+    walker->position = first;
+    walker->word = 0;
+    walker->owner = owner;
+    walker->unit = unit;
+    return true;
+}
+
+static int find_block(struct walker *walker, struct channel *channel, uint64_t seq)
+{
+    uint32_t last = load_acquire(&channel_ring(channel, walker->ring)->tail_unit);
+    int found = enter_block(walker, channel, last, seq);
+    for (struct block_scan scan = { 0 }; !found && pool_next(channel, &scan);)
+        if (block_is(scan.owner, BLOCK_CHAIN, walker->ring))
+            found = enter_block(walker, channel, scan.unit, seq);
+    return found;
+}
+
+/* Reads the header of a message whose word is already loaded. */
+static int read_header(struct walker *walker, const struct channel *channel, uint64_t word)
+{
+    uint64_t copy[RECORD_OVERHEAD_MAX / sizeof(uint64_t)] = { 0 };
+    bool sound = (word & RECORD_MESSAGE) && walker_fits(walker, word);
+    for (size_t i = 1; sound && i < record_header_size(word) / sizeof *copy; i++)
+        copy[i] = load_unpinned(walker->at + i * sizeof *copy);
+    if (!block_unchanged(channel, walker->unit, walker->owner))
+        return OVERTAKEN;
+    if (!sound)
+        return channel_damaged(channel, "a record ends past its block, or is of no known kind");
+
+    const uint64_t *field = &copy[1];
+    walker->word = word;
+    walker->ticket = *field++;
+    walker->expiry = NEVER;
+    if (word & RECORD_TIMES) {
+        walker->sent = (int64_t)*field++;
+        walker->expiry = (int64_t)*field++;
+    }
+    if (word & RECORD_ORIGIN)
+        memcpy(&walker->origin, field, sizeof walker->origin);
+    return AT_RECORD;
+}
+
+static int read_record(struct walker *walker, struct channel *channel)
+{
+    for (unsigned links = 0; links <= LINKS_IN_A_ROW_MAX; links++) {
+        uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
+        if (word != 0 && !(word & RECORD_LINK))
+            return read_header(walker, channel, word);
+        if (!block_unchanged(channel, walker->unit, walker->owner))
+            return OVERTAKEN;
+        if (word == 0)
+            return AT_END;
+
+        uint64_t seq = walker->position.seq;
+        int entered = enter_block(walker, channel, record_unit(word), seq);
+        if (entered <= 0)
+            return entered < 0 ? entered : OVERTAKEN;
+        if (walker->position.seq != seq)
+            break;
+    }
+    return channel_damaged(channel, "a ring's links go round in a circle");
+}
+
+static bool block_reaches(const struct walker *walker, const struct channel *channel, uint64_t seq)
+{
+    return walker->at && seq < load_acquire(&channel->blocks[walker->unit].free_at) &&
+           block_unchanged(channel, walker->unit, walker->owner);
+}
+
+static int walk_to(struct walker *walker, struct channel *channel, uint64_t seq)
+{
+    if (!block_reaches(walker, channel, seq)) {
+        int found = find_block(walker, channel, seq);
+        if (found <= 0)
+            return found < 0 ? found : OVERTAKEN;
+    }
+    while (walker->position.seq < seq) {
+        int r = walker->word ? AT_RECORD : read_record(walker, channel);
+        if (r == AT_END)
+            return channel_damaged(channel, "a ring ends before its count of messages");
+        if (r != AT_RECORD)
+            return r;
+        walker_step(walker);
+    }
+    return 0;
+}
+
+/* Only a floor that has passed `seq` explains a block that went away. This bounds the retries. */
+static int check_overtaken(struct walker *walker, const struct channel *channel, uint64_t seq)
+{
+    atomic_thread_fence(memory_order_acquire);
+    if (load_acquire(walker->floor) <= seq)
+        return channel_damaged(channel, "a block is missing from a ring");
+    walker->at = NULL;
+    return 0;
+}
+
+int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq)
+{
+    for (;;) {
+        uint64_t floor = load_acquire(walker->floor);
+        seq = MAX(seq, floor);
+        if (walker->at && walker->position.seq >= seq)
+            return 0;
+        seq = MAX(seq, walker->position.seq);
+        int r = walk_to(walker, channel, seq);
+        if (r != OVERTAKEN)
+            return r;
+        r = check_overtaken(walker, channel, seq);
+        if (r < 0)
+            return r;
+    }
+}
+
+int walker_peek(struct walker *walker, struct channel *channel)
+{
+    for (;;) {
+        int r = walker_seek(walker, channel, 0);
+        if (r == 0)
+            r = walker->word ? AT_RECORD : read_record(walker, channel);
+        if (r != OVERTAKEN)
+            return r;
+        r = check_overtaken(walker, channel, walker->position.seq);
+        if (r < 0)
+            return r;
+    }
+}
