@@ -7,6 +7,8 @@ SANITIZE ?=
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+# GCC warns that ThreadSanitizer ignores fences. Payloads are ordered by acquire and release alone.
+SANITIZER += $(if $(findstring thread,$(SANITIZE)),-Wno-tsan)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS)
 # For programs one folder below $(BUILD).

@@ -18,7 +18,7 @@
 #define unlikely(x)   __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NOINLINE      __attribute__((noinline))
-#define COUNT_OF(a)   (sizeof(a) / sizeof((a)[0]))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define CACHE_LINE 64
 #define NS_PER_US  INT64_C(1000)

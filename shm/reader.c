@@ -165,7 +165,7 @@ static int choose_pin(struct reader *reader, struct source *source)
     return -EAGAIN;
 }
 
-static int pin_inline_payload(struct reader *reader, struct source *source, const void **payload)
+static int pin_record(struct reader *reader, struct source *source, const void **payload)
 {
     const struct walker *walker = &source->walker;
     if (source->pinned != walker->unit + 1) {
@@ -213,8 +213,9 @@ static int pin_extent(struct reader *reader, const struct walker *walker, const 
 static int deliver(struct reader *reader, struct source *source, struct lanebus_message *message)
 {
     const struct walker *walker = &source->walker;
-    int r = walker->word & RECORD_EXTENT ? pin_extent(reader, walker, &message->data)
-                                         : pin_inline_payload(reader, source, &message->data);
+    int r = pin_record(reader, source, &message->data);
+    if (r == PINNED && (walker->word & RECORD_EXTENT))
+        r = pin_extent(reader, walker, &message->data);
     if (r == OVERTAKEN && load_acquire(walker->floor) <= walker->position.seq)
         return channel_damaged(reader->channel, "a stored message's block has another owner");
     if (r != PINNED)

@@ -1,0 +1,109 @@
+/* Merging and limits in states that a stress run rarely reaches, and rings that are damaged. */
+#include "tests/shm/lab.h"
+
+static const struct reader_options holding;
+
+static void order_holds_while_the_ticket_counter_wraps(void **state)
+{
+    struct lab *lab = lab_open(state, .order = LANEBUS_ORDER_FIFO);
+    lab->channel.header->tickets = (uint64_t)-4096;
+    struct writer *writers[] = { lab_writer(lab, 0), lab_writer(lab, 1) };
+    struct reader *reader = lab_reader(lab, 0, holding);
+    for (int key = 0; key < 100; key++)
+        assert_ok(lab_send(writers[key % 2], key % 10, 8, key));
+    assert_true(lab->channel.header->tickets < UINT32_MAX);
+    for (int key = 0; key < 100; key++)
+        assert_int_not_equal(lab_expect(reader, 8, key).serial, 0);
+}
+
+static void a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane(void **state)
+{
+    enum { WRITERS = MERGE_FEW_IDLE + 4 };
+    struct lab *lab = lab_open(state, 0);
+    struct reader *reader = lab_reader(lab, 0, holding);
+    struct writer *writers[WRITERS];
+    for (uint32_t i = 0; i < WRITERS; i++) {
+        writers[i] = lab_writer(lab, i);
+        for (int lane = 4; lane <= 5; lane++) {
+            assert_ok(lab_send(writers[i], lane, 8, i));
+            lab_expect(reader, 8, i);
+        }
+    }
+    for (uint64_t key = 0; key < 50; key++)
+        assert_ok(lab_send(writers[0], 4, 8, key));
+    lab_expect(reader, 8, 0);
+    assert_int_equal(reader->taken->vouched, 51);
+
+    assert_ok(lab_send(writers[3], 4, 8, 100));
+    assert_ok(lab_send(writers[0], 4, 8, 101));
+    assert_ok(lab_send(writers[2], 5, 8, 200));
+    lab_expect(reader, 8, 200);
+    for (uint64_t key = 1; key < 50; key++)
+        lab_expect(reader, 8, key);
+    lab_expect(reader, 8, 100);
+    lab_expect(reader, 8, 101);
+}
+
+static void an_idle_producers_budget_takes_no_room_and_cannot_overfill(void **state)
+{
+    struct lab *lab = lab_open(state, .max_messages = 100, .when_full = LANEBUS_FULL_REJECT);
+    struct writer *idle = lab_writer(lab, 0), *busy = lab_writer(lab, 1);
+    lab_reader(lab, 0, holding);
+    assert_ok(lab_send(idle, 4, 8, 0));
+    assert_true(idle->admission.budget.seq > 0);
+    for (int i = 1; i < 100; i++)
+        assert_ok(lab_send(busy, 4, 8, 0));
+    assert_result(lab_send(busy, 4, 8, 0), -ENOBUFS);
+    assert_result(lab_send(idle, 4, 8, 0), -ENOBUFS);
+}
+
+static void a_waiting_reader_notices_that_its_block_was_reused(void **state)
+{
+    struct lab *lab = lab_open(state, .max_messages = 4, .when_full = LANEBUS_FULL_OLDEST);
+    struct writer *writer = lab_writer(lab, 0);
+    assert_result(lab_send(writer, 4, 8, 0), LANEBUS_UNHEARD);
+    lab_reader(lab, 0, holding);
+    assert_ok(lab_send(writer, 4, 8, 0));
+    struct reader *late = lab_reader(lab, 1, holding); /* it waits in a block without a pin */
+    lab_expect_nothing(late);
+
+    for (uint64_t key = 0; key < 10000; key++)
+        assert_ok(lab_send(writer, 4, 64, key));
+    assert_int_equal(lab_expect(late, 64, 9996).missed, 9996);
+}
+
+static void expect_damage(void **state, uint64_t word, const char *cause)
+{
+    if (*state)
+        lab_teardown(state);
+    struct lab *lab = lab_open(state, 0);
+    struct writer *writer = lab_writer(lab, 0);
+    struct reader *reader = lab_reader(lab, 0, holding);
+    assert_ok(lab_send(writer, 4, 8, 0));
+    lab_expect(reader, 8, 0);
+    ((struct record *)writer->tails[4].at)->word = word;
+    assert_error(lab_receive(reader, &(struct lanebus_message){ 0 }), -EBADMSG, "damaged", cause);
+    assert_result(lab_receive(reader, &(struct lanebus_message){ 0 }), -EBADMSG);
+}
+
+static void a_damaged_record_is_an_error(void **state)
+{
+    expect_damage(state, record_word(1 << 20, 0, RECORD_MESSAGE), "past its block");
+    expect_damage(state, record_word(8, 0, 0), "no known kind");
+    expect_damage(state, record_word(0, 0, RECORD_LINK), "circle");
+    expect_damage(state, record_word(0, 5000, RECORD_LINK), "missing");
+    expect_damage(state, record_word(8, 5000, RECORD_MESSAGE | RECORD_EXTENT), "past the arena");
+    expect_damage(state, record_word(8, 0, RECORD_MESSAGE | RECORD_EXTENT), "another owner");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        LAB_TEST(order_holds_while_the_ticket_counter_wraps),
+        LAB_TEST(a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane),
+        LAB_TEST(an_idle_producers_budget_takes_no_room_and_cannot_overfill),
+        LAB_TEST(a_waiting_reader_notices_that_its_block_was_reused),
+        LAB_TEST(a_damaged_record_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
