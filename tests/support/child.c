@@ -139,7 +139,13 @@ static int scheduler_state(pid_t id)
 void child_pause(struct child *child)
 {
     child_signal(child, SIGSTOP);
-    wait_until(scheduler_state(child->pid) == 'T');
+    child_wait_stopped(child);
+}
+
+void child_wait_stopped(struct child *child)
+{
+    wait_until(child_has_ended(child) || scheduler_state(child->pid) == 'T');
+    check(!child_has_ended(child), "child %d ended instead of stopping", child->pid);
 }
 
 bool is_asleep(pid_t id)

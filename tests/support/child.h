@@ -41,6 +41,7 @@ void child_kill(struct child *child);
 
 /* Sends SIGSTOP and waits until it has stopped. */
 void child_pause(struct child *child);
+void child_wait_stopped(struct child *child);
 
 /* Whether the thread or process is blocked in the kernel. */
 bool is_asleep(pid_t id);

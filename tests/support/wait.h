@@ -22,7 +22,7 @@ void wait_a_moment(int64_t deadline_ns, const char *condition, const char *file,
 /* Whether `fd` became readable within `timeout_ns`. */
 bool becomes_readable(int fd, int64_t timeout_ns);
 
-/* Sleeps at least this long. It is for letting a TTL run out, never for synchronising. */
+/* Sleeps at least this long. It lets a TTL run out or picks a moment; it never synchronises. */
 void let_time_pass(int64_t duration_ns);
 
 #endif

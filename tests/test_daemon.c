@@ -1,0 +1,169 @@
+/* Finding the daemon, and what clients see as it starts, stalls and ends. */
+#include "tests/support/client.h"
+#include "tests/support/fixture.h"
+#include "tests/support/task.h"
+
+#include <errno.h>
+#include <linux/io_uring.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void assert_traffic_flows(struct ends ends)
+{
+    struct task *sleeper = task_start_blocked(receive_forever, ends.in);
+    send_words(ends.out, "wake");
+    assert_ok(task_finish(sleeper));
+    for (uint64_t key = 0; key < 100; key++)
+        assert_ok(send_payload(ends.out, key * 1000, key));
+    for (uint64_t key = 0; key < 100; key++)
+        expect_payload(ends.in, key * 1000, key);
+}
+
+static bool host_allows_io_uring(void)
+{
+    long fd = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 });
+    return fd >= 0 && close((int)fd) == 0;
+}
+
+static void the_start_line_names_the_loop_in_use(void **state)
+{
+    struct fixture *f = *state;
+    struct child *daemon = f->daemon;
+    fixture_stop_daemon(f);
+    assert_contains(daemon->err.text, !f->io && host_allows_io_uring() ? "io_uring" : "epoll");
+    assert_string_equal(daemon->out.text, "");
+}
+
+static void a_connect_without_a_daemon_fails_and_names_the_folder(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus *bus;
+    char absent[FIXTURE_PATH_SIZE];
+    snprintf(absent, sizeof(absent), "%s/absent", f->scratch);
+    assert_error(lanebus_connect(NULL, &bus), -ECONNREFUSED, f->directory, "lanebusd");
+    assert_null(bus);
+    assert_error(lanebus_connect(BUS_OPTIONS(.directory = absent), &bus), -ECONNREFUSED, absent);
+
+    int64_t deadline = lanebus_now() + 20 * MILLISECOND;
+    assert_result(lanebus_connect(BUS_OPTIONS(.wait_ns = 20 * MILLISECOND), &bus), -ECONNREFUSED);
+    assert_true(lanebus_now() >= deadline);
+}
+
+static int connect_when_a_daemon_runs(void *bus)
+{
+    return lanebus_connect(BUS_OPTIONS(.wait_ns = LANEBUS_FOREVER), bus);
+}
+
+static void a_waiting_connect_succeeds_once_the_daemon_starts(void **state)
+{
+    struct fixture *f = *state;
+    assert_system(rmdir(f->directory));
+    struct task *client = task_start_blocked(connect_when_a_daemon_runs, &f->bus);
+    f->daemon = fixture_launch_daemon(f);
+    assert_ok(task_finish(client));
+    assert_traffic_flows(open_ends(f->bus, NULL));
+}
+
+static void the_runtime_folder_holds_the_bus_when_none_is_named(void **state)
+{
+    struct fixture *f = *state;
+    struct stat folder;
+    snprintf(f->directory, sizeof(f->directory), "%s/lanebus", f->scratch);
+    assert_system(unsetenv("LANEBUS_DIR"));
+    assert_system(setenv("XDG_RUNTIME_DIR", f->scratch, 1));
+    f->daemon = program_start(ARGV("bin/lanebusd"), NULL);
+    assert_ok(lanebus_connect(BUS_OPTIONS(.wait_ns = PATIENCE), &f->bus));
+    assert_system(stat(f->directory, &folder));
+    assert_int_equal(folder.st_mode & 0777, 0700);
+}
+
+static void a_second_daemon_leaves_the_bus_to_the_first(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, NULL);
+    struct child *second = fixture_launch_daemon(f);
+    assert_in_range(child_wait(second), 1, 125);
+    assert_contains(second->err.text, f->directory, "another daemon");
+
+    struct lanebus *newcomer = connect_bus();
+    assert_traffic_flows((struct ends){ open_producer(newcomer, CHANNEL), ends.in });
+    lanebus_close(&newcomer);
+}
+
+static void a_daemon_stopped_by_a_client_makes_way_for_the_next_at_once(void **state)
+{
+    struct fixture *f = *state;
+    struct child *first = f->daemon;
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, NULL));
+    assert_ok(lanebus_stop_daemon(f->bus));
+    lanebus_close(&f->bus);
+    assert_result(lanebus_connect(NULL, &f->bus), -ECONNREFUSED);
+    fixture_start_daemon(f);
+    assert_int_equal(child_wait(first), 0);
+}
+
+static void a_paused_daemon_stalls_opens_but_not_traffic(void **state)
+{
+    struct fixture *f = *state;
+    const struct lanebus_options *hasty_options = BUS_OPTIONS(.timeout_ns = 50 * MILLISECOND);
+    struct lanebus *hasty, *refused;
+    struct lanebus_consumer *in;
+    struct ends ends = open_ends(f->bus, NULL);
+    wait_until(lanebus_connect(hasty_options, &hasty) == 0);
+
+    child_pause(f->daemon);
+    assert_traffic_flows(ends);
+    assert_error(lanebus_consumer_open(hasty, CHANNEL, NULL, &in), -ETIMEDOUT, "answer");
+    assert_error(lanebus_connect(hasty_options, &refused), -ETIMEDOUT, "answer");
+    child_signal(f->daemon, SIGCONT);
+
+    /* The late answer is not taken for that of the next call, and leaves no consumer behind. */
+    int result;
+    wait_until((result = lanebus_channel_delete(hasty, "absent")) != -ETIMEDOUT);
+    assert_result(result, -ENOENT);
+    wait_until(stat_of(f->bus, CHANNEL).consumers == 1);
+    lanebus_close(&hasty);
+}
+
+static void traffic_outlives_a_killed_daemon_and_another_can_start(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus *old = connect_bus();
+    struct ends ends = open_ends(old, NULL);
+    child_kill(f->daemon);
+    assert_traffic_flows(ends);
+    lanebus_close(&old);
+    lanebus_close(&f->bus);
+
+    fixture_start_daemon(f);
+    assert_traffic_flows(open_ends(f->bus, NULL));
+}
+
+static void a_wrong_option_is_misuse(void **state)
+{
+    struct fixture *f = *state;
+    f->io = "kqueue";
+    struct child *daemon = fixture_launch_daemon(f);
+    assert_int_equal(child_wait(daemon), 2);
+    assert_contains(daemon->err.text, "kqueue", "epoll");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        BUS_TEST(the_start_line_names_the_loop_in_use),
+        BARE_TEST(a_connect_without_a_daemon_fails_and_names_the_folder),
+        BARE_TEST(a_waiting_connect_succeeds_once_the_daemon_starts),
+        BARE_TEST(the_runtime_folder_holds_the_bus_when_none_is_named),
+        BUS_TEST(a_second_daemon_leaves_the_bus_to_the_first),
+        BUS_TEST(a_daemon_stopped_by_a_client_makes_way_for_the_next_at_once),
+        BUS_TEST(a_paused_daemon_stalls_opens_but_not_traffic),
+        BUS_TEST(traffic_outlives_a_killed_daemon_and_another_can_start),
+        BARE_TEST(a_wrong_option_is_misuse),
+    };
+    return run_on_both_loops(tests);
+}

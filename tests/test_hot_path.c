@@ -1,0 +1,213 @@
+/* What sending and receiving never do: call the kernel, allocate or, in real time, fault. */
+#include "tests/support/client.h"
+#include "tests/support/fixture.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED 1
+#else
+#define SANITIZED 0
+#endif
+
+/* Every form of send and receive, in several lanes and sizes, without allocating. */
+static void exchange(struct ends ends, int rounds, size_t large_size)
+{
+    static char bytes[300 * KIB];
+    struct iovec parts[] = { { bytes, 10 }, { bytes, 1000 } };
+    struct lanebus_message messages[4];
+    size_t stored;
+    void *data;
+    for (int round = 0; round < rounds; round++) {
+        assert_ok(lanebus_send(ends.out, bytes, round % 50 ? 64 : large_size));
+        assert_ok(lanebus_send_with(ends.out, bytes, 1, QOS(.priority = 9, .ttl_ms = 1000000)));
+        assert_ok(lanebus_send_gather(ends.out, parts, 2, QOS(.priority = 0)));
+        assert_ok(lanebus_send_batch(ends.out, parts, 2, NULL, &stored));
+        assert_ok(lanebus_reserve(ends.out, 100, NULL, &data));
+        assert_ok(lanebus_commit(ends.out, 100));
+        assert_ok(lanebus_receive(ends.in, messages, LANEBUS_FOREVER));
+        assert_ok(lanebus_receive_until(ends.in, messages, LANEBUS_FOREVER));
+        for (int left = 4, count; left > 0; left -= count) {
+            count = lanebus_receive_batch(ends.in, messages, COUNT_OF(messages), 0);
+            assert_in_range(count, 1, left);
+        }
+        assert_result(lanebus_receive(ends.in, messages, 0), -EAGAIN);
+    }
+}
+
+static volatile long *first_system_call;
+
+static void on_system_call(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    *first_system_call = info->si_syscall;
+    syscall(SYS_exit_group, 0);
+}
+
+/* Reading a clock is let through: whether that enters the kernel is up to the host's hardware. */
+static void trap_system_calls(void)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sigaction action = { .sa_sigaction = on_system_call, .sa_flags = SA_SIGINFO };
+    struct sock_fprog program = { COUNT_OF(filter), filter };
+    assert_system(sigaction(SIGSYS, &action, NULL));
+    assert_system(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    assert_system(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+static void exchange_under_a_trap(void *producers)
+{
+    struct lanebus *bus = connect_bus();
+    struct ends ends = open_ends(bus, NULL);
+    if (*(int *)producers > 1)
+        open_producer(bus, CHANNEL);
+    exchange(ends, 20000, 300 * KIB);
+    trap_system_calls();
+    exchange(ends, 20000, 300 * KIB);
+    syscall(SYS_getppid); /* marks the end, and shows that the trap works */
+}
+
+static void steady_traffic_makes_no_system_call(void **state)
+{
+    struct fixture *f = *state;
+    first_system_call = shared_memory(sizeof(*first_system_call));
+    for (int producers = 1; producers <= 2; producers++) {
+        *first_system_call = -1;
+        assert_int_equal(child_wait(child_fork(exchange_under_a_trap, &producers)), 0);
+        check(*first_system_call == SYS_getppid, "system call %ld was made", *first_system_call);
+        assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
+    }
+}
+
+static volatile size_t allocations;
+
+#if SANITIZED
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
+{
+    (void)memory, (void)size;
+    allocations++;
+}
+#else
+void *__libc_realloc(void *ptr, size_t size);
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t nmemb, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+void *malloc(size_t size)
+{
+    allocations++;
+    return __libc_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+    allocations++;
+    return __libc_calloc(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+    allocations++;
+    return __libc_realloc(ptr, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    allocations++;
+    return __libc_memalign(alignment, size);
+}
+#endif
+
+static void traffic_never_allocates_not_even_for_a_new_producer(void **state)
+{
+    struct fixture *f = *state;
+    size_t before = allocations;
+    struct ends ends = open_ends(f->bus, NULL);
+    struct ends later = { open_producer(f->bus, CHANNEL), ends.in };
+    assert_true(allocations > before); /* the count sees the library */
+    before = allocations;
+    exchange(ends, 2000, 300 * KIB);
+    exchange(later, 2000, 300 * KIB);
+    assert_int_equal(allocations, before);
+}
+
+/* Small enough for the usual limit on locked memory. */
+static const struct lanebus_settings realtime = { .size = sizeof(realtime),
+                                                  .realtime = 1,
+                                                  .max_messages = 64,
+                                                  .max_bytes = 64 * KIB,
+                                                  .max_producers = 1,
+                                                  .max_consumers = 1 };
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    assert_system(getrusage(RUSAGE_THREAD, &usage));
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+static void a_realtime_channel_never_faults_from_its_first_message_on(void **state)
+{
+    struct fixture *f = *state;
+    if (SANITIZED)
+        skip(); /* a sanitizer's own shadow memory faults */
+    struct ends ends = open_ends(f->bus, &realtime);
+    exchange(ends, 2000, 16 * KIB); /* brings in the code and the stack */
+    lanebus_producer_close(&ends.out);
+    lanebus_consumer_close(&ends.in);
+    assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
+
+    ends = open_ends(f->bus, &realtime);
+    long before = page_faults();
+    exchange(ends, 2000, 16 * KIB);
+    assert_int_equal(page_faults() - before, 0);
+}
+
+static void open_with_no_right_to_lock(void *unused)
+{
+    (void)unused;
+    struct lanebus *bus = connect_bus();
+    struct lanebus_consumer *in;
+    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+    assert_system(syscall(SYS_capset, &header, none));
+    assert_system(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 4096, 4096 }));
+    assert_error(lanebus_consumer_open(bus, CHANNEL, NULL, &in), -ENOMEM, "lock");
+    wait_until(stat_of(bus, CHANNEL).consumers == 0);
+}
+
+static void a_realtime_open_fails_when_it_cannot_lock_its_memory(void **state)
+{
+    struct fixture *f = *state;
+    if (SANITIZED)
+        skip(); /* a sanitizer turns mlock() into nothing */
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, &realtime));
+    assert_int_equal(child_wait(child_fork(open_with_no_right_to_lock, NULL)), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        BUS_TEST(steady_traffic_makes_no_system_call),
+        BUS_TEST(traffic_never_allocates_not_even_for_a_new_producer),
+        BUS_TEST(a_realtime_channel_never_faults_from_its_first_message_on),
+        BUS_TEST(a_realtime_open_fails_when_it_cannot_lock_its_memory),
+    };
+    return run_on_default_loop(tests);
+}
