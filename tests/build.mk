@@ -11,6 +11,8 @@ $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
 
+$(BUILD)/tests/test_model: $(call objects,tests/model/*.c)
+
 test: all examples $(TEST_PROGRAMS) test-shm
 	@failed=; \
 	for program in $(TEST_PROGRAMS); do $$program || failed="$$failed $$program"; done; \

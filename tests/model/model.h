@@ -1,0 +1,72 @@
+/* A topic written the plain way: one list of all messages, and for each a flag per consumer.
+ * A message is known by its place in the list. One with a TTL is expired from the start or never;
+ * the test makes that true by letting the short TTLs pass at once. */
+#ifndef TESTS_MODEL_MODEL_H
+#define TESTS_MODEL_MODEL_H
+
+#include <lanebus.h>
+
+enum { MODEL_PRODUCERS = 3, MODEL_CONSUMERS = 4, MODEL_MESSAGES = 1024, MODEL_NONE = -1 };
+
+struct model_message {
+    int slot, lane; /* together, its ring */
+    size_t size;
+    bool expired;
+    uint64_t sender;
+    uint64_t discards_before; /* by its slot */
+    bool waits_for[MODEL_CONSUMERS];
+};
+
+struct model_consumer {
+    bool open, lossy;
+    uint64_t depth;
+    int first_live;  /* earlier messages are history to it */
+    uint64_t missed; /* without the discards that no message has told it of */
+    uint64_t discards_seen[MODEL_PRODUCERS];
+};
+
+struct model {
+    struct lanebus_settings settings;
+    struct lanebus_losses losses; /* all but `skipped` */
+    uint64_t discards[MODEL_PRODUCERS];
+    struct model_consumer consumers[MODEL_CONSUMERS];
+    int first_certain; /* the bus may or may not have kept earlier messages as history */
+    int count;
+    struct model_message messages[MODEL_MESSAGES];
+};
+
+struct model_amount {
+    uint64_t messages, bytes;
+};
+
+/* ---- sending.c ---- */
+
+/* What is stored in the lanes from `lowest` to `highest`. */
+struct model_amount model_stored(const struct model *model, int lowest, int highest);
+
+bool model_has_room(const struct model *model, int lane, size_t size);
+
+/* Finds room for `room` bytes, stores the message and returns the result of a send that cannot
+ * wait. */
+int model_send(struct model *model, struct model_message message, size_t room);
+
+/* ---- receiving.c ---- */
+
+/* Returns whether the consumer's history is certain. If not, the model gives it none. */
+bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth);
+void model_close(struct model *model, int consumer);
+
+/* Returns the message that it must get, or MODEL_NONE. */
+int model_receive(struct model *model, int consumer);
+
+/* For order=any, where the bus chooses the ring: its next message, or MODEL_NONE. */
+int model_receive_from(struct model *model, int consumer, int slot, int lane);
+bool model_has_expired_waiting(const struct model *model, int consumer);
+
+/* As lanebus_consumer_missed(). */
+uint64_t model_missed(const struct model *model, int consumer);
+
+/* Takes a message from a consumer that waits for it, which misses it unless it is history. */
+void model_lose(struct model *model, int consumer, int message);
+
+#endif

@@ -1,0 +1,125 @@
+/* The model's consumers: history, skipping ahead, order and the count of losses. */
+#include "tests/model/model.h"
+
+#include <string.h>
+
+bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth)
+{
+    struct model_consumer *self = &model->consumers[consumer];
+    *self = (struct model_consumer){ true, lossy, depth, .first_live = model->count };
+    memcpy(self->discards_seen, model->discards, sizeof(self->discards_seen));
+
+    int first = model->count;
+    for (uint64_t bytes = 0; first > 0 && model->count - first < model->settings.history; first--) {
+        if (first <= model->first_certain)
+            return false;
+        bytes += model->messages[first - 1].size;
+        if (bytes > (uint64_t)model->settings.max_bytes)
+            break;
+    }
+    for (int i = first; i < model->count; i++)
+        model->messages[i].waits_for[consumer] = true;
+    return true;
+}
+
+void model_close(struct model *model, int consumer)
+{
+    model->consumers[consumer].open = false;
+    for (int i = 0; i < model->count; i++)
+        model->messages[i].waits_for[consumer] = false;
+}
+
+void model_lose(struct model *model, int consumer, int message)
+{
+    model->messages[message].waits_for[consumer] = false;
+    model->consumers[consumer].missed += message >= model->consumers[consumer].first_live;
+}
+
+/* From the newest to the oldest, keeps what is within the depth of its lane and the limits. */
+static void skip_ahead(struct model *model, int consumer)
+{
+    uint64_t depth = model->consumers[consumer].depth, in_lane[LANEBUS_LANES] = { 0 };
+    int64_t messages = 0, bytes = 0;
+    for (int i = model->count - 1; i >= 0; i--) {
+        const struct model_message *message = &model->messages[i];
+        if (!message->waits_for[consumer])
+            continue;
+        bool too_deep = depth && ++in_lane[message->lane] > depth;
+        if (!too_deep) {
+            messages++;
+            bytes += (int64_t)message->size;
+        }
+        if (too_deep || messages > model->settings.max_messages ||
+            bytes > model->settings.max_bytes)
+            model_lose(model, consumer, i);
+    }
+}
+
+/* Returns whether it is delivered. */
+static bool take(struct model *model, int consumer, int index)
+{
+    struct model_consumer *self = &model->consumers[consumer];
+    struct model_message *message = &model->messages[index];
+    uint64_t *seen = &self->discards_seen[message->slot];
+    if (*seen < message->discards_before) {
+        self->missed += message->discards_before - *seen;
+        *seen = message->discards_before;
+    }
+    if (message->expired) {
+        model_lose(model, consumer, index);
+        model->losses.expired += index >= self->first_live;
+    }
+    message->waits_for[consumer] = false;
+    return !message->expired;
+}
+
+static int next_in_order(const struct model *model, int consumer)
+{
+    bool by_priority = model->settings.order == LANEBUS_ORDER_PRIORITY;
+    int next = MODEL_NONE;
+    for (int i = 0; i < model->count; i++)
+        if (model->messages[i].waits_for[consumer] &&
+            (next == MODEL_NONE ||
+             (by_priority && model->messages[i].lane > model->messages[next].lane)))
+            next = i;
+    return next;
+}
+
+int model_receive(struct model *model, int consumer)
+{
+    if (model->consumers[consumer].lossy)
+        skip_ahead(model, consumer);
+    int next;
+    do
+        next = next_in_order(model, consumer);
+    while (next != MODEL_NONE && !take(model, consumer, next));
+    return next;
+}
+
+int model_receive_from(struct model *model, int consumer, int slot, int lane)
+{
+    for (int i = 0; i < model->count; i++) {
+        const struct model_message *message = &model->messages[i];
+        if (message->waits_for[consumer] && message->slot == slot && message->lane == lane &&
+            take(model, consumer, i))
+            return i;
+    }
+    return MODEL_NONE;
+}
+
+bool model_has_expired_waiting(const struct model *model, int consumer)
+{
+    for (int i = 0; i < model->count; i++)
+        if (model->messages[i].waits_for[consumer] && model->messages[i].expired)
+            return true;
+    return false;
+}
+
+uint64_t model_missed(const struct model *model, int consumer)
+{
+    const struct model_consumer *self = &model->consumers[consumer];
+    uint64_t missed = self->missed;
+    for (int slot = 0; slot < MODEL_PRODUCERS; slot++)
+        missed += model->discards[slot] - self->discards_seen[slot];
+    return missed;
+}

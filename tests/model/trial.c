@@ -1,0 +1,183 @@
+/* Chooses a trial's settings and steps, and makes those that go through the daemon. */
+#include "tests/model/trial.h"
+
+#include "tests/support/client.h"
+
+#include <inttypes.h>
+
+enum { STEPS = 400 };
+
+void trial_compare(const struct trial *trial, int64_t actual, int64_t expected, const char *what,
+                   const char *file, int line)
+{
+    if (actual != expected)
+        fail_at(file, line, "trial %d, step %d: %s is %" PRId64 ", but %" PRId64 " in the model",
+                trial->number, trial->step, what, actual, expected);
+}
+
+int trial_pick_priority(struct trial *trial)
+{
+    static const int lanes[LANEBUS_LANES] = { 4, 9, 0, 8, 1, 5, 2, 7, 3, 6 };
+    return lanes[trial_pick(trial, trial->plan.lanes)];
+}
+
+int64_t trial_pick_lasting_ttl(struct trial *trial)
+{
+    return trial_pick(trial, 4) ? 0 : 3600000;
+}
+
+/* Only the lowest free slot can open, since that is the one that the bus gives. */
+static void open_next_producer(struct trial *trial)
+{
+    struct trial_producer *producer = trial->producers;
+    while (producer->handle)
+        producer++;
+    *producer =
+        (struct trial_producer){ open_producer(trial->bus, CHANNEL), MODEL_NONE, MODEL_NONE };
+    assert_ok(lanebus_producer_set_timeout(producer->handle, 0));
+}
+
+static void change_producer(struct trial *trial, struct trial_producer *producer)
+{
+    switch (trial_pick(trial, 4)) {
+    case 0:
+        producer->priority = trial_pick_priority(trial);
+        assert_ok(lanebus_producer_set_priority(producer->handle, (int)producer->priority));
+        break;
+    case 1:
+        producer->ttl_ms = trial_pick_lasting_ttl(trial);
+        assert_ok(lanebus_producer_set_ttl(producer->handle, producer->ttl_ms));
+        break;
+    case 2:
+        assert_ok(lanebus_producer_set_hints(producer->handle, (unsigned)trial_pick(trial, 4)));
+        break;
+    default:
+        lanebus_producer_close(&producer->handle);
+    }
+}
+
+static void open_consumer_at(struct trial *trial, int index)
+{
+    bool lossy = trial->plan.lossy && trial_pick(trial, 2);
+    int64_t depth = lossy ? trial_pick(trial, 3) : 0;
+    trial->consumers[index] = (struct trial_consumer){
+        open_consumer_with(trial->bus, CHANNEL, CONSUMER_OPTIONS(.lossy = lossy, .depth = depth)),
+        .held = MODEL_NONE,
+    };
+    if (!model_open(&trial->model, index, lossy, (uint64_t)depth))
+        trial_drain_uncertain_history(trial, index);
+}
+
+static void change_settings(struct trial *trial)
+{
+    struct model *model = &trial->model;
+    struct lanebus_settings next = model->settings;
+    int policy = LANEBUS_FULL_BLOCK + trial_pick(trial, LANEBUS_FULL_REJECT);
+    switch (trial_pick(trial, 4)) {
+    case 0:
+        next.when_full = trial->plan.policies & 1U << policy ? policy : trial->plan.when_full;
+        break;
+    case 1:
+        next.priority = trial_pick_priority(trial);
+        next.ttl_ms = trial_pick_lasting_ttl(trial);
+        break;
+    case 2:
+        next.reserve = trial_pick(trial, 3);
+        break;
+    default:
+        next.history = trial->plan.history ? trial_pick(trial, 8) : 0;
+        if (next.history > model->settings.history)
+            model->first_certain = model->count;
+    }
+    const uint64_t live = LANEBUS_SET_WHEN_FULL | LANEBUS_SET_PRIORITY | LANEBUS_SET_TTL |
+                          LANEBUS_SET_RESERVE | LANEBUS_SET_HISTORY;
+    assert_ok(lanebus_channel_set(trial->bus, CHANNEL,
+                                  SETTINGS(.stated = live, .when_full = next.when_full,
+                                           .priority = next.priority, .ttl_ms = next.ttl_ms,
+                                           .reserve = next.reserve, .history = next.history)));
+    model->settings = next;
+}
+
+static void compare_stat(struct trial *trial)
+{
+    const struct model *model = &trial->model;
+    struct lanebus_channel_stat stat = stat_of(trial->bus, CHANNEL);
+    struct model_amount stored = model_stored(model, 0, LANEBUS_PRIORITY_MAX);
+    assert_agrees(trial, stat.sent, model->count);
+    assert_agrees(trial, stat.messages, stored.messages);
+    assert_agrees(trial, stat.bytes, stored.bytes);
+    for (int lane = 0; lane < LANEBUS_LANES; lane++)
+        assert_agrees(trial, stat.depth[lane], model_stored(model, lane, lane).messages);
+    assert_agrees(trial, stat.losses.unheard, model->losses.unheard);
+    assert_agrees(trial, stat.losses.rejected, model->losses.rejected);
+    assert_agrees(trial, stat.losses.discarded, model->losses.discarded);
+    assert_agrees(trial, stat.losses.evicted, model->losses.evicted);
+    assert_agrees(trial, stat.losses.expired, model->losses.expired);
+}
+
+/* `sending` is the percentage of the traffic that is sends. */
+static void take_a_step(struct trial *trial, int consumers, int sending)
+{
+    int slot = trial_pick(trial, trial->plan.producers), index = trial_pick(trial, consumers);
+    struct trial_producer *producer = &trial->producers[slot];
+    struct trial_consumer *consumer = &trial->consumers[index];
+    int choice = trial_pick(trial, 100);
+    if (choice < 2) {
+        change_settings(trial);
+    } else if (choice < 4) {
+        compare_stat(trial);
+    } else if (choice < 6) {
+        lanebus_consumer_close(&consumer->handle);
+        model_close(&trial->model, index);
+    } else if (trial_pick(trial, 100) < sending) {
+        if (!producer->handle)
+            open_next_producer(trial);
+        else if (choice < 12)
+            change_producer(trial, producer);
+        else
+            trial_send(trial, slot);
+    } else if (!consumer->handle) {
+        open_consumer_at(trial, index);
+    } else if (choice < 12) {
+        trial_drain(trial, index);
+    } else {
+        trial_receive(trial, index);
+    }
+}
+
+static void create_channel(struct trial *trial)
+{
+    /* The larger sizes span several blocks, and the larger count lets producers hold budgets. */
+    static const int64_t capacities[] = { 4 * KIB, 50000, TRIAL_MAX_BYTES };
+    struct lanebus_settings *settings =
+        SETTINGS(.order = trial->plan.order, .when_full = trial->plan.when_full);
+    settings->max_messages = 1 + trial_pick(trial, trial_pick(trial, 4) ? 8 : 40);
+    settings->max_bytes = capacities[trial_pick(trial, COUNT_OF(capacities))];
+    settings->history = trial->plan.history ? 1 + trial_pick(trial, 6) : 0;
+    assert_ok(lanebus_channel_create(trial->bus, CHANNEL, settings));
+    trial->model.settings = *settings;
+    trial->model.settings.priority = 4;
+}
+
+void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_t seed)
+{
+    static struct trial trial;
+    trial = (struct trial){ .plan = *plan, .bus = bus, .random = seed, .number = number };
+    create_channel(&trial);
+    int consumers = 1 + trial_pick(&trial, MODEL_CONSUMERS), sending = 0;
+    for (; trial.step < STEPS && trial.model.count + TRIAL_BATCH <= MODEL_MESSAGES; trial.step++) {
+        if (trial.step % 50 == 0)
+            sending = 15 + trial_pick(&trial, 75);
+        take_a_step(&trial, consumers, sending);
+    }
+
+    for (int i = 0; i < MODEL_CONSUMERS; i++)
+        if (trial.consumers[i].handle)
+            trial_drain(&trial, i);
+    compare_stat(&trial);
+    for (int i = 0; i < MODEL_CONSUMERS; i++)
+        lanebus_consumer_close(&trial.consumers[i].handle);
+    for (int i = 0; i < MODEL_PRODUCERS; i++)
+        lanebus_producer_close(&trial.producers[i].handle);
+    assert_ok(lanebus_channel_delete(bus, CHANNEL));
+}

@@ -1,0 +1,62 @@
+/* One random run of operations, each made on a real channel and on the model, and compared. */
+#ifndef TESTS_MODEL_TRIAL_H
+#define TESTS_MODEL_TRIAL_H
+
+#include "tests/model/model.h"
+#include "tests/support/check.h"
+#include "tests/support/random.h"
+
+enum { TRIAL_BATCH = 4, TRIAL_MAX_BYTES = 1 << 20 };
+
+/* What a trial may use. Where the bus promises no exact result, a plan leaves that case out. */
+struct plan {
+    int64_t order, when_full;
+    unsigned policies; /* a bit for each that `when_full` may change to */
+    int producers, lanes;
+    bool history, lossy;
+};
+
+struct trial_producer {
+    struct lanebus_producer *handle;
+    int64_t priority, ttl_ms; /* MODEL_NONE while it follows the channel */
+};
+
+struct trial_consumer {
+    struct lanebus_consumer *handle;
+    uint64_t reported; /* the sum of its messages' `missed` */
+    int held;          /* its latest message, or MODEL_NONE */
+    const void *held_data;
+};
+
+struct trial {
+    struct plan plan;
+    struct lanebus *bus;
+    uint64_t random;
+    int number, step;
+    struct trial_producer producers[MODEL_PRODUCERS];
+    struct trial_consumer consumers[MODEL_CONSUMERS];
+    struct model model;
+};
+
+void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_t seed);
+
+/* The steps, for trial.c. */
+void trial_send(struct trial *trial, int slot);
+void trial_receive(struct trial *trial, int consumer);
+void trial_drain(struct trial *trial, int consumer);
+void trial_drain_uncertain_history(struct trial *trial, int consumer);
+int trial_pick_priority(struct trial *trial);
+int64_t trial_pick_lasting_ttl(struct trial *trial);
+
+static inline int trial_pick(struct trial *trial, int64_t limit)
+{
+    return (int)random_below(&trial->random, (uint64_t)limit);
+}
+
+#define assert_agrees(trial, actual, expected)                                                     \
+    trial_compare(trial, (int64_t)(actual), (int64_t)(expected), #actual, __FILE__, __LINE__)
+
+void trial_compare(const struct trial *trial, int64_t actual, int64_t expected, const char *what,
+                   const char *file, int line);
+
+#endif
