@@ -6,6 +6,7 @@
 #include "daemon/log.h"
 #include "daemon/member.h"
 #include "shm/retention.h"
+#include "shm/subscription.h"
 
 /* Takes a census, and lets go of what nobody wants. The caller frees `*memory`. */
 static int survey(struct hosted *hosted, struct census *census, void **memory)
@@ -69,7 +70,7 @@ static void describe_subscription(const struct census *census, const struct memb
     uint32_t state = load_acquire(&channel->states[member->slot]);
     int64_t now = clock_ns(CLOCK_REALTIME);
     stat->id = member->id;
-    stat->missed = load_relaxed(&channel->subscriptions[member->slot].missed);
+    stat->missed = subscription_missed(channel, member->slot);
     stat->oldest_age_ns = -1;
     stat->pid = member->pid;
     stat->lossy = state & SUBSCRIPTION_LOSSY;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libclient/options.h"
+#include "shm/subscription.h"
 
 static void lay_out(struct attachment *attachment, struct carver *memory)
 {
@@ -75,7 +76,9 @@ void lanebus_consumer_close(struct lanebus_consumer **consumer)
 
 uint64_t lanebus_consumer_missed(const struct lanebus_consumer *consumer)
 {
-    return consumer->attachment ? load_relaxed(&consumer->reader.subscription->missed) : 0;
+    return consumer->attachment
+               ? subscription_missed(consumer->reader.channel, consumer->reader.slot)
+               : 0;
 }
 
 void lanebus_consumer_interrupt(struct lanebus_consumer *consumer)

@@ -14,10 +14,10 @@
 #define store_release(p, v) atomic_store_explicit(p, v, memory_order_release)
 #define full_fence()        atomic_thread_fence(memory_order_seq_cst)
 
-#define likely(x)     __builtin_expect(!!(x), 1)
-#define unlikely(x)   __builtin_expect(!!(x), 0)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define NOINLINE      __attribute__((noinline))
+#define likely(x)       __builtin_expect(!!(x), 1)
+#define unlikely(x)     __builtin_expect(!!(x), 0)
+#define ALWAYS_INLINE   static inline __attribute__((always_inline))
+#define NOINLINE        __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define CACHE_LINE 64

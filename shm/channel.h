@@ -65,12 +65,16 @@ static inline struct ring *channel_ring(const struct channel *channel, uint32_t 
     return &channel->slots[ring / LANES].rings[ring % LANES];
 }
 
+static inline struct cursors *channel_row(const struct channel *channel, uint32_t subscription)
+{
+    const struct geometry *g = &channel->geometry;
+    return (void *)((char *)channel->signals + g->rows_offset + subscription * g->row_size);
+}
+
 static inline struct shared_position *channel_cursor(const struct channel *channel,
                                                      uint32_t subscription, uint32_t ring)
 {
-    const struct geometry *g = &channel->geometry;
-    char *row = (char *)channel->signals + g->rows_offset + subscription * g->row_size;
-    return (struct shared_position *)row + ring;
+    return &channel_row(channel, subscription)[ring / LANES].lanes[ring % LANES];
 }
 
 /* Writes the numbers of the rings that exist, in rising order, and returns how many. */

@@ -108,6 +108,12 @@ struct subscription {
     char label[LANEBUS_LABEL_MAX + 1];
 };
 
+/* What a subscription keeps about one producer slot. Its row holds one for each. */
+struct cursors {
+    struct shared_position lanes[LANES];
+    _Atomic uint64_t discards_seen; /* how many of the slot's discarded sends it has counted */
+};
+
 #define PINS 16
 
 /* The blocks that one consumer may be reading, each as its unit + 1. */

@@ -10,14 +10,13 @@ enum { PINNED, OVERTAKEN };
 void reader_init(struct reader *reader, struct channel *channel, uint32_t slot,
                  struct carver *memory)
 {
-    uint32_t slots = channel->geometry.max_producers, rings = slots * LANES;
+    uint32_t rings = channel->geometry.max_producers * LANES;
     *reader = (struct reader){
         .channel = channel,
         .subscription = &channel->subscriptions[slot],
         .pins = &channel->pins[slot],
         .slot = slot,
     };
-    reader->discards_seen = carve(memory, slots, sizeof *reader->discards_seen);
     merge_init(&reader->merge, channel, memory);
     reader->trim.rings = carve(memory, rings, sizeof *reader->trim.rings);
     reader->trim.scratch = carve(memory, rings, sizeof *reader->trim.scratch);
@@ -64,8 +63,6 @@ int reader_open(struct reader *reader, struct reader_options options)
     subscription_join(channel, reader->slot,
                       (options.lossy ? SUBSCRIPTION_LOSSY : SUBSCRIPTION_HOLDS) |
                           (history ? SUBSCRIPTION_REPLAYING : 0));
-    for (uint32_t slot = 0; slot < channel_producer_slots(channel); slot++)
-        reader->discards_seen[slot] = load_relaxed(&channel->slots[slot].discarded);
 
     int r = find_start(reader, history);
     if (r == 0)
@@ -113,10 +110,10 @@ static void settle_skips(struct reader *reader)
 static bool consume(struct reader *reader, struct source *source)
 {
     struct walker *walker = &source->walker;
-    uint64_t *seen = &reader->discards_seen[walker->ring / LANES];
-    if (unlikely(walker->origin.discarded > *seen)) {
-        count_missed(reader, walker->origin.discarded - *seen);
-        *seen = walker->origin.discarded;
+    if (unlikely(walker->origin.discarded)) {
+        struct cursors *cursors = channel_row(reader->channel, reader->slot) + walker->ring / LANES;
+        uint64_t seen = raise_to(&cursors->discards_seen, walker->origin.discarded);
+        count_missed(reader, excess(walker->origin.discarded, seen));
     }
     walker_step(walker);
     return settle(reader, source);

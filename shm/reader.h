@@ -33,7 +33,6 @@ struct reader {
     uint32_t replaying; /* rings with history left */
     int failure;
     struct source *pin_holders[PINS];
-    uint64_t *discards_seen; /* by producer slot */
     struct trim trim;
     struct reader_options options;
     struct channel *channel;

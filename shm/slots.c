@@ -51,8 +51,8 @@ void slots_force_fences(struct channel *channel)
 static int back_cursors(struct channel *channel, uint32_t subscription, uint32_t first_slot,
                         uint32_t slots)
 {
-    return channel_back(channel, channel_cursor(channel, subscription, first_slot * LANES),
-                        (size_t)slots * LANES * sizeof(struct shared_position));
+    return channel_back(channel, channel_row(channel, subscription) + first_slot,
+                        slots * sizeof(struct cursors));
 }
 
 int slots_open_producer(struct channel *channel, uint32_t slot)

@@ -14,3 +14,6 @@ void subscription_ready(struct channel *channel, uint32_t slot);
 
 /* Also lets go of its pins. May be repeated. */
 void subscription_leave(struct channel *channel, uint32_t slot);
+
+/* The losses that it has met, and the discarded sends that no later message has told it of yet. */
+uint64_t subscription_missed(const struct channel *channel, uint32_t slot);

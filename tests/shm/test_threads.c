@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libclient/wait.h"
+#include "shm/subscription.h"
 #include "tests/shm/lab.h"
 
 #define WRITERS  3
@@ -105,12 +106,8 @@ static void *read_all(void *context)
     }
     assert_result(r, -EIDRM);
 
-    /* A discarded send is reported with its producer's next message, if there is one. */
-    uint64_t missed = peer->reader->subscription->missed, unreported = 0;
-    for (int i = 0; i < WRITERS; i++)
-        unreported += peer->run->lab->channel.slots[i].discarded - peer->reader->discards_seen[i];
-    check(received + missed + unreported == (uint64_t)WRITERS * MESSAGES,
-          "the counts do not add up");
+    uint64_t missed = subscription_missed(peer->reader->channel, peer->reader->slot);
+    check(received + missed == (uint64_t)WRITERS * MESSAGES, "the counts do not add up");
     check(!missed || settings->when_full != LANEBUS_FULL_BLOCK || peer->reader->options.lossy,
           "lost");
     return NULL;
