@@ -1,0 +1,91 @@
+#include "cli/bus.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/report.h"
+
+#define DAEMON "lanebusd"
+
+/* The exit status of `lanebusd --background` when another daemon holds the bus. */
+#define DAEMON_LOST_RACE 3
+
+/* The winner of such a race may not be listening yet. */
+#define DAEMON_START_NS INT64_C(10000000000)
+
+/* Prefers the daemon beside this program, which is of the same version, to one on PATH. */
+static const char *find_daemon(char path[PATH_MAX])
+{
+    ssize_t size = readlink("/proc/self/exe", path, PATH_MAX - sizeof DAEMON);
+    char *slash = size > 0 ? memrchr(path, '/', (size_t)size) : NULL;
+    if (!slash)
+        return DAEMON;
+    memcpy(slash + 1, DAEMON, sizeof DAEMON);
+    return access(path, X_OK) == 0 ? path : DAEMON;
+}
+
+static int start_daemon(void)
+{
+    /* If our parent ignored SIGCHLD, the exit status would be thrown away. */
+    signal(SIGCHLD, SIG_DFL);
+
+    char path[PATH_MAX];
+    pid_t pid = 0;
+    int ending = 0;
+    int error = posix_spawnp(&pid, find_daemon(path), NULL, NULL,
+                             (char *[]){ DAEMON, "--background", NULL }, environ);
+    if (error == 0 && waitpid(pid, &ending, 0) < 0)
+        error = errno;
+    if (error) {
+        report("no daemon runs, and " DAEMON " cannot be run from beside this program or PATH: %s",
+               strerror(error));
+        return EXIT_FAILURE;
+    }
+
+    switch (WIFEXITED(ending) ? WEXITSTATUS(ending) : EXIT_FAILURE) {
+    case EXIT_SUCCESS:
+        report("started a daemon; `lanebus stop` ends it");
+        return EXIT_SUCCESS;
+    case DAEMON_LOST_RACE:
+        return EXIT_SUCCESS;
+    default:
+        report("no daemon runs, and " DAEMON " failed to start");
+        return EXIT_FAILURE;
+    }
+}
+
+int bus_connect(struct lanebus **bus)
+{
+    return status_of(lanebus_connect(NULL, bus));
+}
+
+int bus_connect_or_start(struct lanebus **bus)
+{
+    const char *directory = getenv("LANEBUS_DIR");
+    int r = lanebus_connect(NULL, bus);
+    if (r != -ECONNREFUSED || (directory && *directory))
+        return status_of(r);
+
+    int status = start_daemon();
+    if (status != EXIT_SUCCESS)
+        return status;
+    struct lanebus_options options = { .size = sizeof options, .wait_ns = DAEMON_START_NS };
+    return status_of(lanebus_connect(&options, bus));
+}
+
+int bus_stat(const char *channel, struct lanebus_stat **stat)
+{
+    struct lanebus *bus = NULL;
+    int status = bus_connect(&bus);
+    if (status == EXIT_SUCCESS)
+        status = status_of(lanebus_stat(bus, channel, stat));
+    lanebus_close(&bus);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* Each command takes its own part of the command line, and returns an exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+int command_pub(int argc, char **argv);
+int command_sub(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_stat(int argc, char **argv);
+int command_create(int argc, char **argv);
+int command_set(int argc, char **argv);
+int command_delete(int argc, char **argv);
+int command_stop(int argc, char **argv);
+
+#endif

@@ -1,0 +1,22 @@
+/* The conventions of the JSON output. As in jansson, a NULL value stands for lack of memory. */
+#ifndef CLI_JSON_H
+#define CLI_JSON_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* A decimal string, because JavaScript rounds numbers above 2^53. */
+json_t *json_digits(uint64_t value);
+
+/* Returns an object with the bytes under `key` if they are UTF-8, else in hex under `key`_hex,
+ * followed by the members of `others`, which it releases. */
+json_t *json_with_bytes(const char *key, const void *data, size_t size, json_t *others);
+
+/* Each returns the container with the value added; if that fails, it releases both. */
+json_t *json_with_member(json_t *object, const char *key, json_t *value);
+json_t *json_with_element(json_t *array, json_t *element);
+
+/* Writes `value` to stdout as one line, and releases it. Returns an exit status. */
+int json_print(json_t *value);
+
+#endif

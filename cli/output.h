@@ -1,0 +1,19 @@
+/* Writes to stdout: escaped for a terminal, byte for byte for anything else. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool output_is_terminal(void);
+
+/* Writes a payload or a name. */
+void output_bytes(const void *data, size_t size);
+
+/* Writes a name and ends the line. */
+void output_line(const char *text);
+
+/* Returns an exit status: a failure, reported, if this or any earlier write went wrong. */
+int output_flush(void);
+
+#endif

@@ -1,0 +1,22 @@
+/* Sends messages, and accounts to the user for those that did not reach the channel. */
+#ifndef CLI_SENDER_H
+#define CLI_SENDER_H
+
+#include <lanebus.h>
+
+#include "cli/report.h"
+
+struct sender {
+    struct lanebus_producer *producer;
+    uint64_t sent; /* includes the two below */
+    uint64_t unheard, discarded;
+    struct warning unheard_warning, discarded_warning;
+};
+
+/* Stops at the first message that is refused. Returns an exit status. */
+int sender_send(struct sender *sender, const struct iovec *messages, size_t count);
+
+/* Gives the final counts; after a failure, also how many messages were sent. */
+void sender_finish(struct sender *sender, int status);
+
+#endif

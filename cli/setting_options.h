@@ -1,0 +1,21 @@
+/* Makes a --SETTING option of each channel setting that the library knows. */
+#ifndef CLI_SETTING_OPTIONS_H
+#define CLI_SETTING_OPTIONS_H
+
+#include "cli/arguments.h"
+
+/* One for each bit of lanebus_settings.stated. */
+#define SETTINGS_MAX 64
+
+struct setting_options {
+    struct argp argp; /* its input is the struct lanebus_settings to fill */
+    const char *header;
+    struct argp_option options[SETTINGS_MAX + 1];
+    char help[SETTINGS_MAX][256];
+};
+
+/* Leaves out the settings whose name is among the command's `own` options, which may be NULL. */
+void setting_options_init(struct setting_options *settings, enum settings_use use,
+                          const struct argp_option *own);
+
+#endif

@@ -1,0 +1,49 @@
+#include "cli/shutdown.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A timer rather than "the second signal kills": timeout(1) and others send theirs twice. */
+#define GRACE_SECONDS 2
+
+static _Atomic bool requested;
+static struct lanebus_consumer *_Atomic waiting_consumer;
+
+static void give_up(int signal_number)
+{
+    static const char text[] = "lanebus: still blocked after a signal; output may be missing\n";
+    (void)signal_number;
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    _exit(EXIT_FAILURE);
+}
+
+static void request(int signal_number)
+{
+    (void)signal_number;
+    if (!requested)
+        alarm(GRACE_SECONDS);
+    requested = true;
+    struct lanebus_consumer *consumer = waiting_consumer;
+    if (consumer)
+        lanebus_consumer_interrupt(consumer);
+}
+
+void shutdown_catch_signals(void)
+{
+    /* SA_RESTART, because stdio drops what an interrupted write held. */
+    const struct sigaction finish = { .sa_handler = request, .sa_flags = SA_RESTART };
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = give_up }, NULL);
+    sigaction(SIGINT, &finish, NULL);
+    sigaction(SIGTERM, &finish, NULL);
+}
+
+void shutdown_interrupts(struct lanebus_consumer *consumer)
+{
+    waiting_consumer = consumer;
+}
+
+bool shutdown_requested(void)
+{
+    return requested;
+}
