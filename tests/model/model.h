@@ -31,6 +31,7 @@ struct model {
     uint64_t discards[MODEL_PRODUCERS];
     struct model_consumer consumers[MODEL_CONSUMERS];
     int first_certain; /* the bus may or may not have kept earlier messages as history */
+    int horizon;       /* it may have let go of earlier ones that are not stored */
     int count;
     struct model_message messages[MODEL_MESSAGES];
 };
@@ -40,6 +41,8 @@ struct model_amount {
 };
 
 /* ---- sending.c ---- */
+
+bool model_is_stored(const struct model *model, int index);
 
 /* What is stored in the lanes from `lowest` to `highest`. */
 struct model_amount model_stored(const struct model *model, int lowest, int highest);
@@ -56,6 +59,9 @@ int model_send(struct model *model, struct model_message message, size_t room);
 bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth);
 void model_close(struct model *model, int consumer);
 
+/* What a lossy consumer does first in each receive. */
+void model_skip_ahead(struct model *model, int consumer);
+
 /* Returns the message that it must get, or MODEL_NONE. */
 int model_receive(struct model *model, int consumer);
 
@@ -68,5 +74,12 @@ uint64_t model_missed(const struct model *model, int consumer);
 
 /* Takes a message from a consumer that waits for it, which misses it unless it is history. */
 void model_lose(struct model *model, int consumer, int message);
+
+/* ---- horizon.c ---- */
+
+void model_set(struct model *model, const struct lanebus_settings *settings);
+
+/* Whether just one result is right for the consumer's next receives. */
+bool model_can_predict(struct model *model, int consumer);
 
 #endif

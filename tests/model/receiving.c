@@ -36,8 +36,10 @@ void model_lose(struct model *model, int consumer, int message)
 }
 
 /* From the newest to the oldest, keeps what is within the depth of its lane and the limits. */
-static void skip_ahead(struct model *model, int consumer)
+void model_skip_ahead(struct model *model, int consumer)
 {
+    if (!model->consumers[consumer].lossy)
+        return;
     uint64_t depth = model->consumers[consumer].depth, in_lane[LANEBUS_LANES] = { 0 };
     int64_t messages = 0, bytes = 0;
     for (int i = model->count - 1; i >= 0; i--) {
@@ -87,8 +89,7 @@ static int next_in_order(const struct model *model, int consumer)
 
 int model_receive(struct model *model, int consumer)
 {
-    if (model->consumers[consumer].lossy)
-        skip_ahead(model, consumer);
+    model_skip_ahead(model, consumer);
     int next;
     do
         next = next_in_order(model, consumer);

@@ -7,7 +7,7 @@
 
 enum { ALARM = LANEBUS_PRIORITY_MAX };
 
-static bool is_stored(const struct model *model, int index)
+bool model_is_stored(const struct model *model, int index)
 {
     for (int c = 0; c < MODEL_CONSUMERS; c++)
         if (model->messages[index].waits_for[c] && !model->consumers[c].lossy &&
@@ -19,7 +19,7 @@ static bool is_stored(const struct model *model, int index)
 static bool is_stored_in(const struct model *model, int index, int lowest, int highest)
 {
     int lane = model->messages[index].lane;
-    return lane >= lowest && lane <= highest && is_stored(model, index);
+    return lane >= lowest && lane <= highest && model_is_stored(model, index);
 }
 
 struct model_amount model_stored(const struct model *model, int lowest, int highest)
@@ -34,10 +34,12 @@ struct model_amount model_stored(const struct model *model, int lowest, int high
     return amount;
 }
 
+/* An empty message needs no bytes, even where a lowered `reserve` has left too many stored. */
 static bool has_room_within(struct model_amount stored, size_t size, int64_t messages,
                             int64_t bytes)
 {
-    return stored.messages < (uint64_t)messages && stored.bytes + size <= (uint64_t)bytes;
+    return stored.messages < (uint64_t)messages &&
+           (size == 0 || stored.bytes + size <= (uint64_t)bytes);
 }
 
 /* In these two, the lanes below `from` count as empty. */
@@ -80,7 +82,7 @@ static void drop_expired_fronts(struct model *model)
     bool past_the_front[MODEL_PRODUCERS][LANEBUS_LANES] = { 0 };
     for (int i = 0; i < model->count; i++) {
         const struct model_message *message = &model->messages[i];
-        if (!is_stored(model, i) || past_the_front[message->slot][message->lane])
+        if (!model_is_stored(model, i) || past_the_front[message->slot][message->lane])
             continue;
         if (message->expired) {
             drop(model, i);

@@ -4,15 +4,42 @@
 #include "tests/support/client.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { STEPS = 400 };
+
+void trial_note(struct trial *trial, const char *format, ...)
+{
+    char line[200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof(line), format, arguments);
+    va_end(arguments);
+    assert_true(trial->story_size + 2 * sizeof(line) < sizeof(trial->story));
+    trial->story_size += (size_t)snprintf(trial->story + trial->story_size, 2 * sizeof(line),
+                                          "%4d %s\n", trial->step, line);
+}
+
+static void note_settings(struct trial *trial)
+{
+    char line[200], value[LANEBUS_SETTING_TEXT_SIZE];
+    int length = 0;
+    for (size_t i = 0; 1U << i <= LANEBUS_SET_HISTORY; i++) {
+        lanebus_settings_format(&trial->model.settings, i, value);
+        length += snprintf(line + length, sizeof(line) - (size_t)length, " %s=%s",
+                           lanebus_setting_info(i)->name, value);
+    }
+    trial_note(trial, "settings:%s", line);
+}
 
 void trial_compare(const struct trial *trial, int64_t actual, int64_t expected, const char *what,
                    const char *file, int line)
 {
     if (actual != expected)
-        fail_at(file, line, "trial %d, step %d: %s is %" PRId64 ", but %" PRId64 " in the model",
-                trial->number, trial->step, what, actual, expected);
+        fail_at(file, line,
+                "after these steps\n%strial %d, step %d: %s is %" PRId64 ", but %" PRId64
+                " in the model",
+                trial->story, trial->number, trial->step, what, actual, expected);
 }
 
 int trial_pick_priority(struct trial *trial)
@@ -60,12 +87,20 @@ static void open_consumer_at(struct trial *trial, int index)
 {
     bool lossy = trial->plan.lossy && trial_pick(trial, 2);
     int64_t depth = lossy ? trial_pick(trial, 3) : 0;
+    trial_note(trial, "consumer %d opens: lossy %d, depth %" PRId64, index, lossy, depth);
     trial->consumers[index] = (struct trial_consumer){
         open_consumer_with(trial->bus, CHANNEL, CONSUMER_OPTIONS(.lossy = lossy, .depth = depth)),
         .held = MODEL_NONE,
     };
     if (!model_open(&trial->model, index, lossy, (uint64_t)depth))
         trial_drain_uncertain_history(trial, index);
+}
+
+static void close_consumer_at(struct trial *trial, int index)
+{
+    trial_note(trial, "consumer %d closes", index);
+    lanebus_consumer_close(&trial->consumers[index].handle);
+    model_close(&trial->model, index);
 }
 
 static void change_settings(struct trial *trial)
@@ -86,8 +121,6 @@ static void change_settings(struct trial *trial)
         break;
     default:
         next.history = trial->plan.history ? trial_pick(trial, 8) : 0;
-        if (next.history > model->settings.history)
-            model->first_certain = model->count;
     }
     const uint64_t live = LANEBUS_SET_WHEN_FULL | LANEBUS_SET_PRIORITY | LANEBUS_SET_TTL |
                           LANEBUS_SET_RESERVE | LANEBUS_SET_HISTORY;
@@ -95,7 +128,8 @@ static void change_settings(struct trial *trial)
                                   SETTINGS(.stated = live, .when_full = next.when_full,
                                            .priority = next.priority, .ttl_ms = next.ttl_ms,
                                            .reserve = next.reserve, .history = next.history)));
-    model->settings = next;
+    model_set(model, &next);
+    note_settings(trial);
 }
 
 static void compare_stat(struct trial *trial)
@@ -127,8 +161,7 @@ static void take_a_step(struct trial *trial, int consumers, int sending)
     } else if (choice < 4) {
         compare_stat(trial);
     } else if (choice < 6) {
-        lanebus_consumer_close(&consumer->handle);
-        model_close(&trial->model, index);
+        close_consumer_at(trial, index);
     } else if (trial_pick(trial, 100) < sending) {
         if (!producer->handle)
             open_next_producer(trial);
@@ -138,6 +171,8 @@ static void take_a_step(struct trial *trial, int consumers, int sending)
             trial_send(trial, slot);
     } else if (!consumer->handle) {
         open_consumer_at(trial, index);
+    } else if (!model_can_predict(&trial->model, index)) {
+        close_consumer_at(trial, index);
     } else if (choice < 12) {
         trial_drain(trial, index);
     } else {
@@ -157,6 +192,7 @@ static void create_channel(struct trial *trial)
     assert_ok(lanebus_channel_create(trial->bus, CHANNEL, settings));
     trial->model.settings = *settings;
     trial->model.settings.priority = 4;
+    note_settings(trial);
 }
 
 void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_t seed)
@@ -172,7 +208,7 @@ void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_
     }
 
     for (int i = 0; i < MODEL_CONSUMERS; i++)
-        if (trial.consumers[i].handle)
+        if (trial.consumers[i].handle && model_can_predict(&trial.model, i))
             trial_drain(&trial, i);
     compare_stat(&trial);
     for (int i = 0; i < MODEL_CONSUMERS; i++)

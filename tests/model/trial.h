@@ -36,6 +36,8 @@ struct trial {
     struct trial_producer producers[MODEL_PRODUCERS];
     struct trial_consumer consumers[MODEL_CONSUMERS];
     struct model model;
+    char story[1 << 17];
+    size_t story_size;
 };
 
 void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_t seed);
@@ -52,6 +54,9 @@ static inline int trial_pick(struct trial *trial, int64_t limit)
 {
     return (int)random_below(&trial->random, (uint64_t)limit);
 }
+
+/* Adds a line to the story, which a failing trial prints. */
+void trial_note(struct trial *trial, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #define assert_agrees(trial, actual, expected)                                                     \
     trial_compare(trial, (int64_t)(actual), (int64_t)(expected), #actual, __FILE__, __LINE__)

@@ -34,6 +34,7 @@ static void compare_message(struct trial *trial, int index, const struct lanebus
         bus_chooses(trial)
             ? model_receive_from(model, index, slot_of(model, message->sender), message->priority)
             : model_receive(model, index);
+    trial_note(trial, "consumer %d is due #%d", index, expected);
     assert_agrees(trial, expected == MODEL_NONE, false);
     assert_agrees(trial, message->priority, model->messages[expected].lane);
     assert_agrees(trial, message->size, model->messages[expected].size);
@@ -62,6 +63,7 @@ static int receive(struct trial *trial, int index, int capacity, bool missed_is_
                      ? lanebus_receive(consumer->handle, messages, 0)
                      : lanebus_receive_batch(consumer->handle, messages, (size_t)capacity, 0);
     if (result == -EAGAIN) {
+        trial_note(trial, "consumer %d finds nothing", index);
         assert_agrees(trial, MODEL_NONE, model_receive(&trial->model, index));
         return 0;
     }

@@ -36,7 +36,11 @@ static int prepare(struct sending *sending, void *buffer, size_t size, size_t ro
     struct model *model = &sending->trial->model;
     payload_fill(buffer, size, (uint64_t)model->count);
     sending->message.size = size;
-    return model_send(model, sending->message, room);
+    int index = model->count, result = model_send(model, sending->message, room);
+    trial_note(sending->trial, "slot %d sends #%d: lane %d, %zu of %zu bytes%s, result %d",
+               sending->message.slot, index, sending->message.lane, size, room,
+               sending->message.expired ? ", expiring" : "", result);
+    return result;
 }
 
 static void send_whole(struct sending *sending)
