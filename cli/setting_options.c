@@ -30,12 +30,14 @@ void setting_options_init(struct setting_options *settings, enum settings_use us
                           const struct argp_option *own)
 {
     *settings = (struct setting_options){
-        .argp = { .options = settings->options, .parser = parse_setting },
+        .argp.parser = parse_setting,
         .header = headers[use],
     };
+    /* The options stay NULL: given an empty list, argp leaks memory in --help. */
     if (use == SETTINGS_UNUSED)
         return;
 
+    settings->argp.options = settings->options;
     struct argp_option *option = settings->options;
     const struct lanebus_setting_info *info;
     for (int i = 0; i < SETTINGS_MAX && (info = lanebus_setting_info(i)); i++) {
