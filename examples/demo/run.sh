@@ -3,17 +3,17 @@
 set -eu
 here=$(dirname "$0")
 
-trap 'exit 130' HUP INT PIPE TERM
+# A signal while the daemon starts or stops could leave it running.
+hold_signals() {
+    trap '' HUP INT PIPE TERM
+}
+
+hold_signals
 LANEBUS_DIR=$(mktemp -d -t lanebus-demo.XXXXXX)
 export LANEBUS_DIR
-
-clean_up() {
-    trap '' HUP INT PIPE TERM
-    "$here/../bin/lanebus" stop || true
-    rm -rf "$LANEBUS_DIR"
-}
-trap clean_up EXIT
+trap 'hold_signals; "$here/../bin/lanebus" stop || true; rm -rf "$LANEBUS_DIR"' EXIT
 
 # Detached, the daemon is out of Ctrl-C's reach, so it is still there to clean up after the scenes.
 "$here/../bin/lanebusd" --background
+trap 'exit 130' HUP INT PIPE TERM
 "$here/demo-scenes"
