@@ -13,7 +13,7 @@ struct model_message {
     size_t size;
     bool expired;
     uint64_t sender;
-    uint64_t discards_before; /* by its slot */
+    uint64_t discards_before;
     bool waits_for[MODEL_CONSUMERS];
 };
 
@@ -22,13 +22,12 @@ struct model_consumer {
     uint64_t depth;
     int first_live;  /* earlier messages are history to it */
     uint64_t missed; /* without the discards that no message has told it of */
-    uint64_t discards_seen[MODEL_PRODUCERS];
+    uint64_t discards_seen;
 };
 
 struct model {
     struct lanebus_settings settings;
     struct lanebus_losses losses; /* all but `skipped` */
-    uint64_t discards[MODEL_PRODUCERS];
     struct model_consumer consumers[MODEL_CONSUMERS];
     int first_certain; /* the bus may or may not have kept earlier messages as history */
     int horizon;       /* it may have let go of earlier ones that are not stored */

@@ -1,13 +1,11 @@
 /* The model's consumers: history, skipping ahead, order and the count of losses. */
 #include "tests/model/model.h"
 
-#include <string.h>
-
 bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth)
 {
-    struct model_consumer *self = &model->consumers[consumer];
-    *self = (struct model_consumer){ true, lossy, depth, .first_live = model->count };
-    memcpy(self->discards_seen, model->discards, sizeof(self->discards_seen));
+    model->consumers[consumer] =
+        (struct model_consumer){ true, lossy, depth, .first_live = model->count,
+                                 .discards_seen = model->losses.discarded };
 
     int first = model->count;
     for (uint64_t bytes = 0; first > 0 && model->count - first < model->settings.history; first--) {
@@ -62,10 +60,9 @@ static bool take(struct model *model, int consumer, int index)
 {
     struct model_consumer *self = &model->consumers[consumer];
     struct model_message *message = &model->messages[index];
-    uint64_t *seen = &self->discards_seen[message->slot];
-    if (*seen < message->discards_before) {
-        self->missed += message->discards_before - *seen;
-        *seen = message->discards_before;
+    if (self->discards_seen < message->discards_before) {
+        self->missed += message->discards_before - self->discards_seen;
+        self->discards_seen = message->discards_before;
     }
     if (message->expired) {
         model_lose(model, consumer, index);
@@ -119,8 +116,5 @@ bool model_has_expired_waiting(const struct model *model, int consumer)
 uint64_t model_missed(const struct model *model, int consumer)
 {
     const struct model_consumer *self = &model->consumers[consumer];
-    uint64_t missed = self->missed;
-    for (int slot = 0; slot < MODEL_PRODUCERS; slot++)
-        missed += model->discards[slot] - self->discards_seen[slot];
-    return missed;
+    return self->missed + model->losses.discarded - self->discards_seen;
 }

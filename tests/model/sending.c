@@ -145,10 +145,9 @@ int model_send(struct model *model, struct model_message message, size_t room)
     int result = heard ? make_room(model, message.lane, room) : LANEBUS_UNHEARD;
     if (result == 0) {
         assert_true(model->count < MODEL_MESSAGES);
-        message.discards_before = model->discards[message.slot];
+        message.discards_before = model->losses.discarded;
         model->messages[model->count++] = message;
     }
-    model->discards[message.slot] += result == LANEBUS_DISCARDED;
     model->losses.discarded += result == LANEBUS_DISCARDED;
     model->losses.unheard += result == LANEBUS_UNHEARD;
     model->losses.rejected += result < 0;

@@ -103,6 +103,17 @@ static void close_consumer_at(struct trial *trial, int index)
     model_close(&trial->model, index);
 }
 
+static void use_consumer(struct trial *trial, int index)
+{
+    int choice = trial_pick(trial, 100);
+    if (choice < 4 || !model_can_predict(&trial->model, index))
+        close_consumer_at(trial, index);
+    else if (choice < 10)
+        trial_drain(trial, index);
+    else
+        trial_receive(trial, index);
+}
+
 static void change_settings(struct trial *trial)
 {
     struct model *model = &trial->model;
@@ -160,23 +171,17 @@ static void take_a_step(struct trial *trial, int consumers, int sending)
         change_settings(trial);
     } else if (choice < 4) {
         compare_stat(trial);
-    } else if (choice < 6) {
-        close_consumer_at(trial, index);
     } else if (trial_pick(trial, 100) < sending) {
         if (!producer->handle)
             open_next_producer(trial);
-        else if (choice < 12)
+        else if (choice < 10)
             change_producer(trial, producer);
         else
             trial_send(trial, slot);
     } else if (!consumer->handle) {
         open_consumer_at(trial, index);
-    } else if (!model_can_predict(&trial->model, index)) {
-        close_consumer_at(trial, index);
-    } else if (choice < 12) {
-        trial_drain(trial, index);
     } else {
-        trial_receive(trial, index);
+        use_consumer(trial, index);
     }
 }
 

@@ -44,9 +44,9 @@ void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_
 
 /* The steps, for trial.c. */
 void trial_send(struct trial *trial, int slot);
-void trial_receive(struct trial *trial, int consumer);
-void trial_drain(struct trial *trial, int consumer);
-void trial_drain_uncertain_history(struct trial *trial, int consumer);
+void trial_receive(struct trial *trial, int index);
+void trial_drain(struct trial *trial, int index);
+void trial_drain_uncertain_history(struct trial *trial, int index);
 int trial_pick_priority(struct trial *trial);
 int64_t trial_pick_lasting_ttl(struct trial *trial);
 
