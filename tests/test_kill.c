@@ -7,7 +7,10 @@
 #include <errno.h>
 #include <signal.h>
 
-enum { KILLS = 40, MAX_MESSAGES = 200 };
+enum { MAX_MESSAGES = 200 };
+
+/* A victim that is killed as it opens may still hold its slot when its successor opens. */
+enum { MOST_RINGS = 2 * TRAFFIC_PRODUCERS * TRAFFIC_LANES };
 
 #define MAX_BYTES MIB
 
@@ -31,33 +34,33 @@ static void assert_capacity_is_whole(struct lanebus *bus)
     expect_nothing(ends.in);
 }
 
-static void assert_memory_came_back(struct lanebus *bus)
+static void assert_memory_came_back(struct lanebus *bus, int rings)
 {
     wait_until(stat_of(bus, CHANNEL).producers == 0 && stat_of(bus, CHANNEL).consumers == 0);
     struct lanebus_channel_stat stat = stat_of(bus, CHANNEL);
     assert_int_equal(stat.messages, 0);
-    assert_in_range(stat.memory_in_use, 0, RING_MEMORY * TRAFFIC_PRODUCERS * TRAFFIC_LANES);
+    assert_in_range(stat.memory_in_use, 0, rings * RING_MEMORY);
     assert_in_range(stat.memory, 1, MOST_MEMORY);
 }
 
-/* Producer 0 and consumer 0 survive. Each victim is replaced, in the slot that it left. */
+/* Producer 0 and consumer 0 survive. The others are killed and replaced. */
 static void kill_under_load(struct fixture *f, int64_t order, int64_t when_full)
 {
     uint64_t random = test_seed() + (uint64_t)when_full;
-    struct traffic *traffic = traffic_create(
-        f->bus,
-        SETTINGS(.order = order, .when_full = when_full, .max_messages = MAX_MESSAGES,
-                 .max_bytes = MAX_BYTES, .max_producers = TRAFFIC_PRODUCERS),
-        MAX_BYTES / 4, random_next(&random));
+    struct traffic *traffic =
+        traffic_create(f->bus,
+                       SETTINGS(.order = order, .when_full = when_full,
+                                .max_messages = MAX_MESSAGES, .max_bytes = MAX_BYTES),
+                       MAX_BYTES / 4, random_next(&random));
     struct child *consumer = traffic_start_consumer(traffic, 0, false);
     struct child *producer = traffic_start_producer(traffic, 0, UINT32_MAX);
 
-    for (int round = 0; round < KILLS / 4; round++) {
+    for (int round = 0; round < TRAFFIC_VICTIMS; round++) {
         uint32_t sent = traffic_sent(traffic, 1);
         struct child *victims[] = {
-            traffic_start_producer(traffic, 1, UINT32_MAX),
+            traffic_start_victim(traffic, 1),
             traffic_start_visitor(traffic),
-            traffic_start_producer(traffic, 2, UINT32_MAX),
+            traffic_start_victim(traffic, 2),
             traffic_start_visitor(traffic),
         };
         if (round % 3) /* the other rounds catch them while they open */
@@ -74,7 +77,7 @@ static void kill_under_load(struct fixture *f, int64_t order, int64_t when_full)
     uint64_t missed = traffic_settle(traffic, 0, consumer);
     if (when_full == LANEBUS_FULL_BLOCK || when_full == LANEBUS_FULL_REJECT)
         assert_int_equal(missed, 0);
-    assert_memory_came_back(f->bus);
+    assert_memory_came_back(f->bus, MOST_RINGS);
     assert_capacity_is_whole(f->bus);
 }
 
@@ -120,9 +123,9 @@ static void held_messages_and_open_reservations_of_the_dead_come_back(void **sta
     struct fixture *f = *state;
     assert_ok(lanebus_channel_create(
         f->bus, CHANNEL, SETTINGS(.max_messages = MAX_MESSAGES, .max_bytes = MAX_BYTES)));
-    for (int i = 0; i < 2 * KILLS; i++) {
+    for (int i = 0; i < 80; i++) {
         assert_int_equal(child_wait(child_fork(die_holding_memory, NULL)), KILLED_BY(SIGKILL));
-        assert_memory_came_back(f->bus);
+        assert_memory_came_back(f->bus, 1);
     }
     assert_capacity_is_whole(f->bus);
 }

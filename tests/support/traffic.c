@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_MESSAGES = 1 << 20 };
 
@@ -37,7 +38,7 @@ struct traffic {
     uint64_t seed;
     atomic_bool stop;
     struct sender senders[TRAFFIC_PRODUCERS];
-    struct account accounts[TRAFFIC_CONSUMERS];
+    struct account accounts[TRAFFIC_CONSUMERS + 1]; /* visitors share the last; nobody reads it */
 };
 
 /* Starts every message; a seeded payload follows. */
@@ -49,9 +50,9 @@ struct stamp {
 
 struct role {
     struct traffic *traffic;
-    int index; /* -1 for a visitor */
+    int index;
     uint32_t quota;
-    bool lossy;
+    bool lossy, lingers;
 };
 
 struct traffic *traffic_create(struct lanebus *bus, const struct lanebus_settings *settings,
@@ -122,6 +123,8 @@ static void produce(void *argument)
         if (random_below(&random, 128) == 0)
             sched_yield();
     }
+    while (role->lingers)
+        pause();
     free(buffer);
     lanebus_close(&bus);
 }
@@ -130,6 +133,13 @@ struct child *traffic_start_producer(struct traffic *traffic, int index, uint32_
 {
     struct role role = { traffic, index, .quota = quota < MOST_MESSAGES ? quota : MOST_MESSAGES };
     return child_fork(produce, &role);
+}
+
+struct child *traffic_start_victim(struct traffic *traffic, int index)
+{
+    uint32_t quota = traffic->senders[index].begun + MOST_MESSAGES / TRAFFIC_VICTIMS;
+    assert_true(quota <= MOST_MESSAGES);
+    return child_fork(produce, &(struct role){ traffic, index, quota, .lingers = true });
 }
 
 uint32_t traffic_sent(const struct traffic *traffic, int index)
@@ -178,12 +188,11 @@ static void on_settle(int signal)
 static void consume(void *argument)
 {
     const struct role *role = argument;
-    struct account *account = role->index < 0 ? NULL : &role->traffic->accounts[role->index];
+    struct account *account = &role->traffic->accounts[role->index];
     struct lanebus *bus = connect_bus();
     own_consumer = open_consumer_with(bus, CHANNEL, CONSUMER_OPTIONS(.lossy = role->lossy));
     assert_system(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_settle }, NULL));
-    if (account)
-        account->attached = true;
+    account->attached = true;
 
     frontier_t frontier = { 0 };
     struct lanebus_message batch[8];
@@ -199,11 +208,10 @@ static void consume(void *argument)
         for (int i = 0; i < count; i++) {
             struct stamp stamp = check_message(role->traffic->order, frontier, &batch[i]);
             reported += batch[i].missed;
-            if (account)
-                account->received[stamp.producer][stamp.number] = true;
+            account->received[stamp.producer][stamp.number] = true;
         }
     }
-    assert_true(account && timeout == 0);
+    assert_int_equal(timeout, 0);
     account->missed = lanebus_consumer_missed(own_consumer);
     assert_in_range(reported, 0, account->missed);
     lanebus_close(&bus);
@@ -218,7 +226,7 @@ struct child *traffic_start_consumer(struct traffic *traffic, int index, bool lo
 
 struct child *traffic_start_visitor(struct traffic *traffic)
 {
-    return child_fork(consume, &(struct role){ traffic, .index = -1 });
+    return child_fork(consume, &(struct role){ traffic, .index = TRAFFIC_CONSUMERS });
 }
 
 uint64_t traffic_settle(struct traffic *traffic, int index, struct child *consumer)

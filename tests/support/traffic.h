@@ -7,7 +7,7 @@
 
 #include <lanebus.h>
 
-enum { TRAFFIC_PRODUCERS = 3, TRAFFIC_CONSUMERS = 3, TRAFFIC_LANES = 3 };
+enum { TRAFFIC_PRODUCERS = 3, TRAFFIC_CONSUMERS = 3, TRAFFIC_LANES = 3, TRAFFIC_VICTIMS = 16 };
 
 struct traffic;
 
@@ -15,9 +15,13 @@ struct traffic;
 struct traffic *traffic_create(struct lanebus *bus, const struct lanebus_settings *settings,
                                size_t largest, uint64_t seed);
 
-/* Sends until traffic_stop(), or until this producer and its forerunners of the same index have
- * begun `quota` messages. */
+/* Sends until traffic_stop(), or `quota` messages at most. */
 struct child *traffic_start_producer(struct traffic *traffic, int index, uint32_t quota);
+
+/* A producer that ends only when killed. Up to TRAFFIC_VICTIMS may follow each other at an index.
+ */
+struct child *traffic_start_victim(struct traffic *traffic, int index);
+
 uint32_t traffic_sent(const struct traffic *traffic, int index);
 void traffic_stop(struct traffic *traffic);
 
