@@ -35,7 +35,9 @@ $(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
 
-$(LIBRARY_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt -fno-semantic-interposition
+# Counters that are stored one by one and then loaded as a vector stall the CPU.
+$(LIBRARY_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt -fno-semantic-interposition \
+    -fno-tree-slp-vectorize
 
 $(SHARED_LIBRARY).0: $(LIBRARY_OBJECTS) libclient/lanebus.map
 	@mkdir -p $(@D)

@@ -41,11 +41,12 @@ int64_t inspect_history_expiry(struct hosted *hosted)
 
 static void count_losses(const struct channel *channel, struct lanebus_losses *losses)
 {
+    losses->discarded = load_relaxed(&channel->header->discarded);
     for (uint32_t i = 0; i < channel_producer_slots(channel); i++) {
         const struct producer_slot *slot = &channel->slots[i];
         losses->unheard += load_relaxed(&slot->unheard);
         losses->rejected += load_relaxed(&slot->rejected);
-        losses->discarded += load_relaxed(&slot->discarded);
+
         losses->evicted += load_relaxed(&slot->evicted);
         losses->expired += load_relaxed(&slot->expired);
     }

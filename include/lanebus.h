@@ -304,8 +304,8 @@ struct lanebus_consumer_options {
 struct lanebus_message {
     const void *data; /* in shared memory, aligned to 16; valid until the next receive or close */
     size_t size;
-    uint64_t missed; /* messages that this consumer lost since the one before */
     uint64_t serial; /* rises with each send; with `sender`, an id that is unique on the bus */
+    uint64_t missed; /* messages that this consumer lost since the one before */
     uint64_t sender; /* lanebus_producer_id() */
     int32_t sender_pid;
     uint32_t sender_uid;

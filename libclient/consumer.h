@@ -7,6 +7,7 @@
 
 struct lanebus_consumer {
     uint32_t burst; /* messages since a receive last found none */
+    uint32_t mean_burst;
     struct reader reader;
     struct waiter waiter;
     struct attachment *attachment;

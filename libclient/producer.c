@@ -41,6 +41,7 @@ int lanebus_producer_open(struct lanebus *bus, const char *channel,
     producer->own_qos = (struct lanebus_qos){ QOS_NOT_SET, QOS_NOT_SET };
     producer->timeout_ns = DEFAULT_SEND_TIMEOUT_NS;
     producer->waiter.event = &attachment->channel.signals->room;
+    producer->waiter.is_streaming = true;
     producer->waiter.pauses = PAUSES_BETWEEN_CENSUSES;
     r = writer_open(&producer->writer, attachment->origin);
     producer_update_qos(producer);
@@ -56,15 +57,6 @@ void lanebus_producer_close(struct lanebus_producer **producer)
         return;
     attachment_close((*producer)->attachment);
     *producer = NULL;
-}
-
-int producer_check_ready(const struct lanebus_producer *producer)
-{
-    if (!producer->attachment)
-        return error_forked();
-    if (producer->reservation.draft.tail)
-        return error_set(-EBUSY, "a reservation is open; commit or abort it first");
-    return 0;
 }
 
 const char *lanebus_producer_channel(const struct lanebus_producer *producer)
@@ -90,6 +82,8 @@ static struct lanebus_qos own_qos_over(const struct lanebus_producer *producer,
 void producer_update_qos(struct lanebus_producer *producer)
 {
     producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
+    bool is_usual = !producer->qos.ttl_ms && !(producer->writer.hints & TIME_HINTS);
+    producer->usual_tail = is_usual ? &producer->writer.tails[producer->qos.priority] : NULL;
 }
 
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
@@ -102,16 +96,20 @@ struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority)
 {
     int r = producer->attachment ? settings_check_priority(priority) : error_forked();
-    if (r == 0)
-        producer->own_qos.priority = producer->qos.priority = priority;
+    if (r == 0) {
+        producer->own_qos.priority = priority;
+        producer_update_qos(producer);
+    }
     return r;
 }
 
 int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms)
 {
     int r = producer->attachment ? settings_check_ttl(ttl_ms) : error_forked();
-    if (r == 0)
-        producer->own_qos.ttl_ms = producer->qos.ttl_ms = ttl_ms;
+    if (r == 0) {
+        producer->own_qos.ttl_ms = ttl_ms;
+        producer_update_qos(producer);
+    }
     return r;
 }
 
@@ -122,15 +120,16 @@ unsigned lanebus_producer_hints(const struct lanebus_producer *producer)
 
 int lanebus_producer_set_hints(struct lanebus_producer *producer, unsigned hints)
 {
-    const unsigned times = LANEBUS_HINT_NO_TIME | LANEBUS_HINT_PRECISE_TIME;
-    if ((hints & ~(times | LANEBUS_HINT_NO_ID)) || (hints & times) == times)
+
+    if ((hints & ~(TIME_HINTS | LANEBUS_HINT_NO_ID)) || (hints & TIME_HINTS) == TIME_HINTS)
         return error_set(
             -EINVAL,
             "hints are 0x%x; they must be enum lanebus_hint, with at most one for the time", hints);
-    int r = producer_check_ready(producer);
-    if (r == 0)
-        writer_set_hints(&producer->writer, hints);
-    return r;
+    if (!producer->attachment)
+        return error_forked();
+    writer_set_hints(&producer->writer, hints);
+    producer_update_qos(producer);
+    return 0;
 }
 
 int64_t lanebus_producer_timeout(const struct lanebus_producer *producer)
@@ -183,6 +182,7 @@ int lanebus_producer_wait_consumers(struct lanebus_producer *producer, unsigned 
                          audience.channel->name, audience.present, count);
 
     /* The last consumer may not have announced itself yet, and the next send must find it. */
-    admission_forget(&producer->writer.admission);
+    writer_refresh(&producer->writer, true);
+    producer_update_qos(producer);
     return r;
 }

@@ -8,7 +8,8 @@
 #define QOS_NOT_SET (-1)
 
 struct lanebus_producer {
-    struct lanebus_qos qos; /* `own_qos` over the channel's, as of the writer's epoch */
+    struct lanebus_qos qos;  /* `own_qos` over the channel's, as of the writer's epoch */
+    struct tail *usual_tail; /* that of `qos`, unless a TTL or a hint rules out the shortest path */
     struct writer writer;
 
     struct lanebus_qos own_qos;
@@ -16,15 +17,14 @@ struct lanebus_producer {
     struct waiter waiter;
 
     struct reservation {
-        struct draft draft;     /* its `tail` is NULL unless a reservation is open */
-        struct position budget; /* set aside, which makes other sends take the slow path */
-        bool is_discarded;
+        struct draft draft; /* its `tail` is NULL unless a reservation is open */
+        int64_t ttl_ms;
+        uint64_t
+            gate_value; /* the writer's, set aside so that any other send finds the reservation */
+        int verdict;    /* of its admission */
     } reservation;
     struct attachment *attachment;
 };
 
 /* Call after the writer may have seen a new epoch, and after a change to `own_qos`. */
 void producer_update_qos(struct lanebus_producer *producer);
-
-/* Whether the producer can start a send. */
-int producer_check_ready(const struct lanebus_producer *producer);

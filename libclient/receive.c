@@ -6,14 +6,18 @@
 #include "libclient/options.h"
 
 /* A consumer that has caught up with a stream lets it get ahead again, instead of pulling at each
- * line while it is written. After a few messages it may be in a conversation, and does not. */
-#define STREAM_BURST  4
-#define STREAM_PAUSES 32
+ * line while it is written: a pause for each message of the burst. After only a few it may be in a
+ * conversation, and does not. */
+#define CONVERSATION_BURST 3
+#define STREAM_PAUSES_MAX  128
+
+/* From this mean on, a consumer waits as one of a stream does. */
+#define STREAM_BURST 8
 
 ALWAYS_INLINE int take(struct lanebus_consumer *consumer, struct lanebus_message *message,
                        bool keep)
 {
-    int r = reader_next_plain(&consumer->reader, message);
+    int r = reader_next_plain(&consumer->reader, message, false);
     if (unlikely(r == READER_ASK_AGAIN))
         r = consumer->attachment ? reader_next(&consumer->reader, message, keep) : error_forked();
     return r;
@@ -37,9 +41,11 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
 {
     if (!is_deadline && time_ns < 0)
         return options_check_timeout("the timeout", time_ns);
-    if (consumer->burst >= STREAM_BURST)
-        for (unsigned i = 0; i < STREAM_PAUSES; i++)
+    if (consumer->burst > CONVERSATION_BURST)
+        for (uint32_t i = MIN(consumer->burst, STREAM_PAUSES_MAX); i > 0; i--)
             cpu_relax();
+    consumer->mean_burst = (3 * consumer->mean_burst + MIN(consumer->burst, 8 * STREAM_BURST)) / 4;
+    consumer->waiter.is_streaming = consumer->mean_burst >= STREAM_BURST;
     consumer->burst = 0;
     if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
         return -EAGAIN;
@@ -54,15 +60,25 @@ ALWAYS_INLINE int take_first(struct lanebus_consumer *consumer, struct lanebus_m
     return r == -EAGAIN ? wait_and_take(consumer, message, time_ns, is_deadline) : r;
 }
 
+ALWAYS_INLINE int finish(struct lanebus_consumer *consumer)
+{
+    consumer->burst++;
+    return reader_notify(&consumer->reader);
+}
+
+static NOINLINE int receive_any(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                                int64_t time_ns, bool is_deadline)
+{
+    int r = take_first(consumer, message, time_ns, is_deadline);
+    return r == 0 ? finish(consumer) : r;
+}
+
 ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_message *message,
                               int64_t time_ns, bool is_deadline)
 {
-    int r = take_first(consumer, message, time_ns, is_deadline);
-    if (likely(r == 0)) {
-        consumer->burst++;
-        reader_notify(&consumer->reader);
-    }
-    return r;
+    if (likely(reader_next_plain(&consumer->reader, message, true) == 0))
+        return finish(consumer);
+    return receive_any(consumer, message, time_ns, is_deadline);
 }
 
 int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
@@ -88,7 +104,9 @@ int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_mess
 
     /* A failure after the first message is reported by the next call. */
     size_t count = 1;
-    while (count < MIN(capacity, INT_MAX) && take(consumer, &messages[count], true) == 0)
+    while (count < MIN(capacity, INT_MAX) &&
+           (likely(reader_next_plain(&consumer->reader, &messages[count], true) == 0) ||
+            take(consumer, &messages[count], true) == 0))
         count++;
     consumer->burst += count;
     reader_notify(&consumer->reader);

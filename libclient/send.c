@@ -1,4 +1,4 @@
-/* Every way to send. Each is the plain path of writer.h, or else: admit, begin, fill, finish. */
+/* Every way to send. Each follows the steps of writer.h. */
 #include <string.h>
 
 #include "libclient/producer.h"
@@ -25,14 +25,15 @@ static int admit(struct lanebus_producer *producer, size_t size, const struct la
                  struct lanebus_qos *qos)
 {
     struct writer *writer = &producer->writer;
-    int r = producer_check_ready(producer);
-    if (r < 0)
-        return r;
-    admission_refresh(&writer->admission);
+    if (!producer->attachment)
+        return error_forked();
+    if (producer->reservation.draft.tail)
+        return error_set(-EBUSY, "a reservation is open; commit or abort it first");
+    writer_refresh(writer, false);
     producer_update_qos(producer);
     *qos = given ? *given : producer->qos;
-    if ((r = settings_check_priority(qos->priority)) < 0 ||
-        (r = settings_check_ttl(qos->ttl_ms)) < 0)
+    int r = settings_check_priority(qos->priority);
+    if (r < 0 || (r = settings_check_ttl(qos->ttl_ms)) < 0)
         return r;
 
     r = writer_admit(writer, qos->priority, size);
@@ -54,77 +55,121 @@ static size_t total_size(const struct iovec *parts, size_t count)
     return total;
 }
 
-ALWAYS_INLINE void gather(char *payload, const struct iovec *parts, size_t count)
+ALWAYS_INLINE bool is_small(size_t size)
 {
-    for (size_t i = 0; i < count; i++)
-        if (parts[i].iov_len) /* an empty part may have no address */
-            payload = mempcpy(payload, parts[i].iov_base, parts[i].iov_len);
+    return size >= 8 && size <= 128;
 }
 
-static NOINLINE int store_any(struct lanebus_producer *producer, const struct iovec *parts,
-                              size_t count, const struct lanebus_qos *given)
+ALWAYS_INLINE void copy_both_ends(char *to, const char *from, size_t size, size_t each)
 {
-    struct writer *writer = &producer->writer;
-    struct lanebus_qos qos;
-    struct draft draft;
-    size_t size = total_size(parts, count);
-    int r = admit(producer, size, given, &qos);
-    if (r > 0)
-        return writer_count_unsent(writer, r);
-    if (r == 0)
-        r = writer_begin(writer, size, qos, false, &draft);
-    if (r == 0) {
-        gather(draft.payload, parts, count);
-        writer_finish(writer, &draft, size);
-    }
-    return r;
+    memcpy(to + size - each, from + size - each, each);
+    memcpy(to, from, each);
 }
 
-/* Returns whether it could. */
-ALWAYS_INLINE bool store_plain(struct lanebus_producer *producer, const struct iovec *parts,
-                               size_t count, size_t size, const struct lanebus_qos *qos,
-                               int64_t now)
+/* A call to memcpy() costs more than a small copy, mostly in the registers that it spoils. */
+ALWAYS_INLINE void copy(char *to, const char *from, size_t size)
 {
-    struct writer *writer = &producer->writer;
-    qos = qos ? qos : &producer->qos;
-    if (unlikely((unsigned)qos->priority >= LANES || qos->ttl_ms != 0))
+    if (!is_small(size))
+        memcpy(to, size ? from : "", size); /* an empty part may have no address */
+    else if (size > 64)
+        copy_both_ends(to, from, size, 64);
+    else if (size > 32)
+        copy_both_ends(to, from, size, 32);
+    else if (size > 16)
+        copy_both_ends(to, from, size, 16);
+    else
+        copy_both_ends(to, from, size, 8);
+}
+
+/* The ring for a QoS that is in range and has no TTL, else NULL. */
+ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
+                                      const struct lanebus_qos *given)
+{
+    const struct lanebus_qos *qos = given ? given : &producer->qos;
+    return likely((unsigned)qos->priority < LANES) && likely(!qos->ttl_ms)
+               ? &producer->writer.tails[qos->priority]
+               : NULL;
+}
+
+/* Returns whether it could. It calls nothing but memcpy(), so its state stays in registers. */
+ALWAYS_INLINE bool store_plain(struct writer *writer, struct tail *tail, const void *data,
+                               size_t size, int64_t now)
+{
+    if (unlikely(!writer_is_plain(writer, tail, size, now)))
         return false;
-    struct tail *tail = &writer->tails[qos->priority];
-    void *payload = writer_plain_space(writer, tail, size, now);
-    if (unlikely(!payload))
-        return false;
-    gather(payload, parts, count);
-    writer_commit_plain(writer, tail, size);
+    char *at = tail->at;
+    copy(at + sizeof(struct record), data, size);
+    writer_finish_plain(writer, tail, at, size);
     return true;
 }
 
-ALWAYS_INLINE int send_one(struct lanebus_producer *producer, const struct iovec *parts,
-                           size_t count, size_t size, const struct lanebus_qos *qos)
+/* Finds room and space. With a positive result it finds space only if asked to. */
+static int begin_any(struct lanebus_producer *producer, size_t size,
+                     const struct lanebus_qos *given, bool always, struct reservation *begun)
 {
-    int64_t now = writer_clock(&producer->writer);
-    int r = store_plain(producer, parts, count, size, qos, now)
-                ? 0
-                : store_any(producer, parts, count, qos);
-    if (likely(r == 0))
-        writer_notify(&producer->writer);
-    return r;
+    struct writer *writer = &producer->writer;
+    const struct lanebus_qos *asked = given ? given : &producer->qos;
+    struct tail *tail = &writer->tails[(unsigned)asked->priority % LANES];
+    begun->ttl_ms = asked->ttl_ms;
+    begun->verdict = 0;
+    if ((unsigned)asked->priority < LANES && (uint64_t)asked->ttl_ms <= LANEBUS_TTL_MAX_MS &&
+        writer_stretch_covers(tail, size) && !producer->reservation.draft.tail &&
+        load_relaxed(&writer->signals->epoch) == writer->admission.epoch) {
+        begun->draft = writer_draft_at(tail, size);
+        return 0;
+    }
+
+    struct lanebus_qos qos = { 0 };
+    begun->verdict = admit(producer, size, given, &qos);
+    begun->ttl_ms = qos.ttl_ms;
+    if (begun->verdict < 0 || (begun->verdict > 0 && !always))
+        return begun->verdict;
+    return writer_begin(writer, qos.priority, size, &begun->draft);
 }
 
+NOINLINE int lanebus_send_gather(struct lanebus_producer *producer, const struct iovec *parts,
+                                 size_t count, const struct lanebus_qos *qos)
+{
+    struct writer *writer = &producer->writer;
+    struct reservation begun;
+    size_t size = total_size(parts, count);
+    int r = begin_any(producer, size, qos, false, &begun);
+    if (r != 0)
+        return r < 0 ? r : writer_count_unsent(writer, r);
+    char *payload = begun.draft.payload;
+    for (size_t i = 0; i < count; payload += parts[i++].iov_len)
+        copy(payload, parts[i].iov_base, parts[i].iov_len);
+    writer_finish(writer, &begun.draft, size, writer_clock(writer), begun.ttl_ms);
+    writer_notify(writer);
+    return 0;
+}
+
+static NOINLINE __attribute__((cold)) int send_any(struct lanebus_producer *producer,
+                                                   const void *data, size_t size,
+                                                   const struct lanebus_qos *qos)
+{
+    return lanebus_send_gather(producer, &(struct iovec){ (void *)data, size }, 1, qos);
+}
+
+NOINLINE int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
+                               const struct lanebus_qos *qos)
+{
+    struct writer *writer = &producer->writer;
+    struct tail *tail = plain_tail(producer, qos);
+    if (unlikely(!tail) || unlikely(!store_plain(writer, tail, data, size, writer_clock(writer))))
+        return send_any(producer, data, size, qos);
+    return writer_notify(writer);
+}
+
+/* The same once more, for the case that needs the fewest checks and registers. */
 int lanebus_send(struct lanebus_producer *producer, const void *data, size_t size)
 {
-    return send_one(producer, &(struct iovec){ (void *)data, size }, 1, size, NULL);
-}
-
-int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
-                      const struct lanebus_qos *qos)
-{
-    return send_one(producer, &(struct iovec){ (void *)data, size }, 1, size, qos);
-}
-
-int lanebus_send_gather(struct lanebus_producer *producer, const struct iovec *parts, size_t count,
-                        const struct lanebus_qos *qos)
-{
-    return send_one(producer, parts, count, total_size(parts, count), qos);
+    if (unlikely(!producer->usual_tail) || unlikely(!is_small(size)))
+        return lanebus_send_with(producer, data, size, NULL);
+    int64_t now = clock_ns(CLOCK_REALTIME_COARSE);
+    if (unlikely(!store_plain(&producer->writer, producer->usual_tail, data, size, now)))
+        return send_any(producer, data, size, NULL);
+    return writer_notify(&producer->writer);
 }
 
 int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *messages,
@@ -132,16 +177,19 @@ int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *me
 {
     struct writer *writer = &producer->writer;
     int64_t now = writer_clock(writer);
+    struct tail *tail = plain_tail(producer, qos);
     size_t done = 0;
     int r = 0;
     for (; done < count; done++) {
-        if (likely(store_plain(producer, &messages[done], 1, messages[done].iov_len, qos, now)))
+        if (likely(tail) &&
+            likely(store_plain(writer, tail, messages[done].iov_base, messages[done].iov_len, now)))
             continue;
-        r = store_any(producer, &messages[done], 1, qos);
+        /* This notifies, so a long batch is read as it goes. */
+        r = lanebus_send_gather(producer, &messages[done], 1, qos);
         if (r != 0)
             break;
-        writer_notify(writer); /* at least once a block, so that a long batch is read as it goes */
         now = writer_clock(writer);
+        tail = plain_tail(producer, qos);
     }
     if (done > 0)
         writer_notify(writer);
@@ -150,51 +198,73 @@ int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *me
     return r;
 }
 
-int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
+ALWAYS_INLINE int open_reservation(struct lanebus_producer *producer, struct reservation begun,
+                                   void **data)
+{
+    begun.gate_value = producer->writer.gate_value;
+    writer_close_gate(&producer->writer);
+    producer->reservation = begun;
+    *data = begun.draft.payload;
+    return 0;
+}
+
+static NOINLINE int reserve_any(struct lanebus_producer *producer, size_t size,
+                                const struct lanebus_qos *qos, void **data)
+{
+    struct reservation begun;
+    int r = begin_any(producer, size, qos, true, &begun);
+    writer_close_gate(&producer->writer); /* its commit decides afresh */
+    return r < 0 ? r : open_reservation(producer, begun, data);
+}
+
+int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *qos,
                     void **data)
 {
+    struct tail *tail = plain_tail(producer, qos);
+    if (unlikely(!tail) || unlikely(!writer_is_plain(&producer->writer, tail, size, tail->sent)))
+        return reserve_any(producer, size, qos, data);
+    return open_reservation(producer, (struct reservation){ .draft = writer_draft_at(tail, size) },
+                            data);
+}
+
+/* Decides again, since the channel may have changed. A send in progress keeps its room. */
+static NOINLINE int commit_any(struct lanebus_producer *producer, size_t size, int64_t now)
+{
     struct writer *writer = &producer->writer;
-    struct lanebus_qos qos;
-    struct draft draft;
-    int verdict = admit(producer, size, given, &qos);
-    int r = verdict < 0 ? verdict : writer_begin(writer, size, qos, true, &draft);
-    if (r < 0)
-        return r;
-    producer->reservation =
-        (struct reservation){ draft, writer->admission.budget, verdict == LANEBUS_DISCARDED };
-    writer->admission.budget = (struct position){ 0 };
-    *data = draft.payload;
-    return 0;
+    const struct live_settings *settings = &writer->admission.settings;
+    const struct reservation *reservation = &producer->reservation;
+    if (!reservation->draft.tail)
+        return producer->attachment ? error_set(-EINVAL, "no reservation is open") : error_forked();
+    if (size > reservation->draft.size)
+        return error_set(-EINVAL, "cannot commit %zu bytes of a reservation of %zu", size,
+                         reservation->draft.size);
+
+    writer_refresh(writer, false);
+    producer_update_qos(producer);
+    if (settings->deleted || !settings->heard || reservation->verdict == LANEBUS_DISCARDED) {
+        lanebus_abort(producer);
+        return settings->deleted ? channel_gone(writer->channel)
+                                 : writer_count_unsent(writer, settings->heard ? LANEBUS_DISCARDED
+                                                                               : LANEBUS_UNHEARD);
+    }
+    writer_finish(writer, &reservation->draft, size, now, reservation->ttl_ms);
+    producer->reservation.draft.tail = NULL;
+    return writer_notify(writer);
 }
 
 int lanebus_commit(struct lanebus_producer *producer, size_t size)
 {
     struct writer *writer = &producer->writer;
-    struct admission *admission = &writer->admission;
     struct reservation *reservation = &producer->reservation;
-    if (unlikely(!reservation->draft.tail))
-        return producer->attachment ? error_set(-EINVAL, "no reservation is open") : error_forked();
-    if (unlikely(size > record_size(reservation->draft.word)))
-        return error_set(-EINVAL, "cannot commit %zu bytes of a reservation of %zu", size,
-                         record_size(reservation->draft.word));
-
-    admission->budget = reservation->budget;
-    admission_refresh(admission);
-    producer_update_qos(producer);
-    if (unlikely(admission->settings.deleted || !admission->settings.heard ||
-                 reservation->is_discarded)) {
-        int verdict = admission->settings.heard ? LANEBUS_DISCARDED : LANEBUS_UNHEARD;
-        lanebus_abort(producer);
-        return admission->settings.deleted ? channel_gone(writer->channel)
-                                           : writer_count_unsent(writer, verdict);
-    }
-
-    if (admission->budget.seq == 0) /* voided meanwhile, but a send in progress keeps its room */
-        admission->budget = (struct position){ 1, size };
-    writer_finish(writer, &reservation->draft, size);
+    int64_t now = writer_clock(writer);
+    struct tail *tail = reservation->draft.tail;
+    if (unlikely(!tail) || unlikely(size > reservation->draft.size) ||
+        unlikely(now != tail->sent) || unlikely(!writer_gate_is(writer, reservation->gate_value)))
+        return commit_any(producer, size, now);
+    writer_finish_plain(writer, tail, tail->at, size);
+    writer->gate_value = reservation->gate_value;
     reservation->draft.tail = NULL;
-    writer_notify(writer);
-    return 0;
+    return writer_notify(writer);
 }
 
 void lanebus_abort(struct lanebus_producer *producer)

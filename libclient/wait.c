@@ -1,11 +1,16 @@
 #include "libclient/wait.h"
 
+#include <sched.h>
+
 #include "shm/error.h"
 
 /* Longer than a sleeping peer takes to wake and answer, or two peers that both sleep would never
  * find out that spinning pays. */
 #define SPIN_NS       (60 * NS_PER_US)
 #define SPIN_DEBT_MAX 1023
+
+#define SPIN_BEFORE_YIELD_NS (2 * NS_PER_US)
+#define YIELDS               128
 
 /* The clock costs as much as a pause, and an arrival cannot be seen while it is read. */
 #define PAUSES_PER_CLOCK 32
@@ -29,6 +34,22 @@ static int spin_until(struct waiter *waiter, int64_t end, wait_attempt *attempt,
     return -EAGAIN;
 }
 
+/* With more peers than CPUs this is far cheaper than a sleep and a wake-up. It would cost a lone
+ * message a whole time slice, though. */
+static int yield_a_while(struct waiter *waiter, int64_t deadline, wait_attempt *attempt,
+                         void *context)
+{
+    int r =
+        spin_until(waiter, MIN(deadline, deadline_after(SPIN_BEFORE_YIELD_NS)), attempt, context);
+    for (unsigned i = 0; r == -EAGAIN && i < YIELDS && !is_interrupted(waiter) &&
+                         clock_ns(CLOCK_MONOTONIC) < deadline;
+         i++) {
+        sched_yield();
+        r = attempt(context, &(int64_t){ NEVER });
+    }
+    return r;
+}
+
 /* Each spin in a row that fails doubles the number of waits that do without one. */
 static int spin_if_it_pays(struct waiter *waiter, int64_t deadline, wait_attempt *attempt,
                            void *context)
@@ -37,7 +58,9 @@ static int spin_if_it_pays(struct waiter *waiter, int64_t deadline, wait_attempt
         waiter->spin_debt--;
         return -EAGAIN;
     }
-    int r = spin_until(waiter, MIN(deadline, deadline_after(SPIN_NS)), attempt, context);
+    int r = waiter->is_streaming
+                ? yield_a_while(waiter, deadline, attempt, context)
+                : spin_until(waiter, MIN(deadline, deadline_after(SPIN_NS)), attempt, context);
     if (r == -EAGAIN) {
         waiter->spin_debt = waiter->spin_doubt;
         waiter->spin_doubt = MIN(2 * waiter->spin_doubt + 1, SPIN_DEBT_MAX);

@@ -8,6 +8,7 @@ struct waiter {
     struct event *event;
     _Atomic bool interrupted;
     enum lanebus_spin spin;
+    bool is_streaming;   /* then throughput counts, and it gives its CPU to peers that have work */
     uint32_t pauses;     /* between two looks while spinning */
     uint32_t spin_debt;  /* how many waits go straight to sleep, after spins that did not pay */
     uint32_t spin_doubt; /* the debt that the last such spin left */

@@ -8,7 +8,7 @@
 void admission_init(struct admission *admission, struct channel *channel, uint32_t slot,
                     struct carver *memory)
 {
-    *admission = (struct admission){ .epoch = UINT64_MAX, .slot = &channel->slots[slot] };
+    *admission = (struct admission){ .slot = &channel->slots[slot] };
     census_init(&admission->census, channel, channel->geometry.max_producers, memory);
 }
 
@@ -36,55 +36,68 @@ void admission_reload(struct admission *admission)
     };
 }
 
-/* The sum of a slot's tails, as of the census. */
-static struct position sent_by(const struct census *census, size_t slot)
+/* What the other producers may store beyond the census. */
+struct rivals {
+    uint32_t count;
+    struct position use; /* their sends since the census, and their unspent budgets */
+    bool have_budgets;
+};
+
+/* The sum of a slot's tails, in the census and now. */
+static void sum_tails(const struct census *census, uint32_t slot, struct position *counted,
+                      struct position *now)
 {
-    struct position sent = { 0 };
-    for (size_t ring = slot * LANES; ring < (slot + 1) * LANES; ring++) {
-        sent.seq += census->counts[ring].tail.seq;
-        sent.bytes += census->counts[ring].tail.bytes;
+    const struct producer_slot *producer = &census->channel->slots[slot];
+    for (uint32_t lanes = channel_lanes(producer); lanes; lanes &= lanes - 1) {
+        unsigned lane = __builtin_ctz(lanes);
+        position_add(counted, census->counts[slot * LANES + lane].tail);
+        position_add(now, position_load(&producer->rings[lane].tail));
     }
-    return sent;
 }
 
-/* Adds up the unspent budgets of the other producers, and returns how many of them are open. */
-static uint32_t sum_claims(const struct admission *admission, struct position *claimed)
+static struct rivals survey_rivals(const struct admission *admission)
 {
     const struct channel *channel = admission->census.channel;
-    uint32_t others = 0, slots = channel_producer_slots(channel);
-    for (uint32_t i = 0; i < slots; i++) {
+    struct rivals rivals = { 0 };
+    for (uint32_t i = 0, slots = channel_producer_slots(channel); i < slots; i++) {
         const struct producer_slot *slot = &channel->slots[i];
-        if (slot == admission->slot || !load_relaxed(&slot->open))
+        if (slot == admission->slot)
             continue;
-        others++;
-        if (load_acquire(&slot->claim_epoch) != admission->epoch)
-            continue;
-        struct position claim = position_load(&slot->claim), sent = sent_by(&admission->census, i);
-        if (claim.seq > sent.seq) {
-            claimed->seq += claim.seq - sent.seq;
-            claimed->bytes += excess(claim.bytes, sent.bytes);
+        bool is_open = load_acquire(&slot->open);
+        struct position claim = { 0 }, counted = { 0 }, bound = { 0 };
+        if (is_open && load_acquire(&slot->claim_epoch) >= admission->epoch)
+            claim = position_load(&slot->claim);
+        sum_tails(&admission->census, i, &counted, &bound);
+        if (claim.seq > bound.seq) {
+            bound = (struct position){ claim.seq, MAX(claim.bytes, bound.bytes) };
+            rivals.have_budgets = true;
         }
+        position_add(&rivals.use, (struct position){ excess(bound.seq, counted.seq),
+                                                     excess(bound.bytes, counted.bytes) });
+        rivals.count += is_open;
     }
-    return others;
+    return rivals;
 }
 
 /* Widens the budget from one message to a share of the room. */
-static void take_budget(struct admission *admission, struct position room, uint32_t others,
-                        uint64_t grants)
+static void take_budget(struct admission *admission, const struct demand *demand,
+                        struct rivals rivals)
 {
-    struct channel *channel = admission->census.channel;
+    const struct census *census = &admission->census;
+    struct position room = demand_room(demand, 0, census, rivals.use);
     /* Half stays unclaimed, so that claims are seldom voided. */
-    uint32_t shares = others ? 2 * (others + 1) : 1;
-    struct position budget = { room.seq / shares,
-                               MAX(room.bytes / shares, admission->budget.bytes) };
+    uint32_t shares = rivals.count ? 2 * (rivals.count + 1) : 1;
+    struct position budget = { room.seq / shares, MAX(room.bytes / shares, demand->size) };
     if (budget.seq <= 1 || budget.bytes > room.bytes)
         return;
 
-    struct position sent = sent_by(&admission->census, admission->slot - channel->slots);
-    position_publish(&admission->slot->claim,
-                     (struct position){ sent.seq + budget.seq, sent.bytes + budget.bytes });
+    struct position claim = budget;
+    sum_tails(census, admission->slot - census->channel->slots, &(struct position){ 0 }, &claim);
+    position_publish(&admission->slot->claim, claim);
     store_release(&admission->slot->claim_epoch, admission->epoch);
-    if (atomic_compare_exchange_strong(&channel->header->grants, &grants, grants + 1))
+    full_fence(); /* [claimed] partner: this same fence in another producer */
+    room = demand_room(demand, 0, census, survey_rivals(admission).use);
+    if (budget.seq <= room.seq && budget.bytes <= room.bytes)
         admission->budget = budget;
 }
 
@@ -111,13 +124,13 @@ static int apply_policy(struct admission *admission, const struct demand *demand
 
 int admission_request(struct admission *admission, unsigned lane, size_t size)
 {
-    if (admission->budget.seq > 0 && admission->budget.bytes >= size)
+    if (admission_covers(admission, size))
         return 0;
 
     struct census *census = &admission->census;
     struct channel *channel = census->channel;
     const struct demand demand = { lane, size, admission->settings.reserve };
-    uint64_t grants = load_acquire(&channel->header->grants);
+
     admission->budget = (struct position){ 0 };
     int r = census_take(census);
     if (r == 0 && !demand_fits(&demand, census, (struct position){ 0 }))
@@ -125,17 +138,25 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
     if (r != 0)
         return r;
 
-    struct position claimed = { 0 };
-    uint32_t others = sum_claims(admission, &claimed);
+    struct rivals rivals = survey_rivals(admission);
     admission->budget = (struct position){ 1, size };
-    if (demand_fits(&demand, census, claimed)) {
-        take_budget(admission, demand_room(&demand, 0, census, claimed), others, grants);
-    } else if (claimed.seq > 0) {
+    if (demand_fits(&demand, census, rivals.use)) {
+        take_budget(admission, &demand, rivals);
+    } else if (rivals.have_budgets) {
         /* What they spent since the census can be many messages, so it has to be taken again. */
-        atomic_fetch_add(&channel->signals->epoch, 1);
+        channel_new_epoch(channel);
         return -ERESTART;
     }
     return 0;
+}
+
+void admission_count_discard(struct admission *admission)
+{
+    struct channel *channel = admission->census.channel;
+    atomic_fetch_add(&channel->header->discarded, 1);
+    admission->budget = (struct position){ 0 };
+    if (survey_rivals(admission).have_budgets)
+        channel_new_epoch(channel);
 }
 
 int admission_refuse(struct admission *admission, int code)

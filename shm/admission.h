@@ -4,8 +4,10 @@
  *          it found, and publishes it as a claim that other producers count as used. When a
  *          message fits only without the claims, its producer raises the epoch, which voids them
  *          all. So nothing is refused early, even if a producer stops with a budget in hand.
- * Races:   a budget counts only if `grants` did not change during its census. Otherwise the
- *          producer stores its one message, which is the most that a limit is ever exceeded by. */
+ * Pairs:   [claimed] a producer publishes its claim, fences, and only then adds up the others'
+ *          claims and sends. If its budget no longer fits, it stores just its one message.
+ * Slack:   a limit is exceeded only by sends in progress: one that is admitted and not committed,
+ *          or, for some nanoseconds, ones whose stores have not yet left their CPU. */
 #pragma once
 
 #include "shm/census.h"
@@ -34,24 +36,20 @@ void admission_init(struct admission *admission, struct channel *channel, uint32
 /* The channel's default priority and TTL. */
 struct lanebus_qos admission_default_qos(const struct channel *channel);
 
+/* Reads the epoch and the settings, and drops the budget. */
 void admission_reload(struct admission *admission);
 
-/* Brings `settings` up to date, and drops the budget if it is void. */
-static inline void admission_refresh(struct admission *admission)
+static inline bool admission_covers(const struct admission *admission, size_t size)
 {
-    if (unlikely(load_relaxed(&admission->census.channel->signals->epoch) != admission->epoch))
-        admission_reload(admission);
-}
-
-/* Makes the next refresh reload. */
-static inline void admission_forget(struct admission *admission)
-{
-    admission->epoch = UINT64_MAX;
+    return admission->budget.seq > 0 && admission->budget.bytes >= size;
 }
 
 /* Returns 0 with a budget that covers the message, LANEBUS_DISCARDED, -ENOBUFS, or -EAGAIN if the
  * policy is to wait. The last two set no text. -ERESTART: refresh, and ask again. */
 int admission_request(struct admission *admission, unsigned lane, size_t size);
+
+/* Also voids all budgets, so that the next message to be stored can report it. */
+void admission_count_discard(struct admission *admission);
 
 /* Counts a send that is given up for lack of room, and says why. Returns `code`. */
 int admission_refuse(struct admission *admission, int code);

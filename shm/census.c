@@ -1,7 +1,5 @@
 #include "shm/census.h"
 
-#include <string.h>
-
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory)
 {
@@ -57,9 +55,10 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
             continue;
         struct position cursor = position_load(channel_cursor(channel, i, ring));
         if (cursor.seq < least.seq) {
-            least = cursor;
+            least.seq = cursor.seq;
             count->laggard = i;
         }
+        least.bytes = MIN(least.bytes, cursor.bytes); /* apart, since a cursor moves while read */
     }
     return least;
 }
@@ -70,7 +69,7 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
     uint64_t floor = load_acquire(count->first.floor);
     uint64_t known = MAX(floor, count->front.seq);
     struct position least = least_cursor(census, ring, known, fenced);
-    if (least.seq >= known) {
+    if (least.seq > known) {
         count->front = least;
     } else if (floor > count->front.seq) {
         /* A floor has no count of bytes, which is what lets one CAS move it. */
@@ -97,10 +96,11 @@ int census_take(struct census *census)
     for (uint32_t i = 0; i < census->ring_count; i++) {
         uint32_t ring = census->rings[i];
         census->counts[ring].tail = position_load(&channel_ring(census->channel, ring)->tail);
+        census->lanes[ring % LANES] = (struct position){ 0 };
     }
 
     bool fenced = false;
-    memset(census->lanes, 0, sizeof census->lanes);
+
     census->total = (struct position){ 0 };
     for (uint32_t i = 0; i < census->ring_count; i++) {
         int r = find_front(census, census->rings[i], &fenced);

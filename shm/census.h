@@ -34,7 +34,9 @@ int census_take(struct census *census);
 
 static inline struct position census_stored(const struct ring_count *count)
 {
-    return (struct position){ excess(count->tail.seq, count->front.seq),
+    if (count->tail.seq <= count->front.seq) /* then the bytes were read at a later moment */
+        return (struct position){ 0 };
+    return (struct position){ count->tail.seq - count->front.seq,
                               excess(count->tail.bytes, count->front.bytes) };
 }
 

@@ -93,17 +93,23 @@ int channel_units(struct channel *channel, uint32_t unit, size_t size, char **st
     return r;
 }
 
+void channel_new_epoch(struct channel *channel)
+{
+    atomic_fetch_add(&channel->signals->epoch, 1);
+    atomic_fetch_add(&channel->signals->tickets, 1);
+}
+
 void channel_announce(struct channel *channel)
 {
     atomic_fetch_add(&channel->signals->roster, 1);
-    atomic_fetch_add(&channel->signals->epoch, 1);
+    channel_new_epoch(channel);
 }
 
 uint32_t channel_list_rings(const struct channel *channel, uint32_t *rings, uint32_t capacity)
 {
     uint32_t count = 0, slots = MIN(channel_producer_slots(channel), capacity / LANES);
     for (uint32_t slot = 0; slot < slots; slot++) {
-        uint32_t lanes = load_acquire(&channel->slots[slot].lanes) & ((1u << LANES) - 1);
+        uint32_t lanes = channel_lanes(&channel->slots[slot]);
         for (; lanes; lanes &= lanes - 1)
             rings[count++] = slot * LANES + __builtin_ctz(lanes);
     }

@@ -14,6 +14,9 @@ struct channel {
     struct pins *pins;
     char *far; /* the whole messages object, once a block lies past `near_size` */
     struct geometry geometry;
+    struct {
+        uint32_t producers, consumers, subscriptions;
+    } backed; /* slots, as the daemon knows them: it cannot trust the header with that */
     char name[LANEBUS_NAME_MAX + 1];
 };
 
@@ -27,6 +30,9 @@ int channel_back(const struct channel *channel, void *start, size_t size);
 
 /* Finds `size` bytes of the arena from the start of a unit. */
 int channel_units(struct channel *channel, uint32_t unit, size_t size, char **start);
+
+/* Makes every producer look again at the settings, the audience and the room. */
+void channel_new_epoch(struct channel *channel);
 
 /* Makes every peer look again at the settings, rings and subscriptions. */
 void channel_announce(struct channel *channel);
@@ -59,22 +65,24 @@ static inline uint32_t channel_subscription_slots(const struct channel *channel)
     return MIN(used, channel->geometry.max_consumers);
 }
 
+/* A bit for each of a slot's rings that exists. */
+static inline uint32_t channel_lanes(const struct producer_slot *slot)
+{
+    return load_acquire(&slot->lanes) & ((1u << LANES) - 1);
+}
+
 /* A ring's number is its slot * LANES + its lane. */
 static inline struct ring *channel_ring(const struct channel *channel, uint32_t ring)
 {
     return &channel->slots[ring / LANES].rings[ring % LANES];
 }
 
-static inline struct cursors *channel_row(const struct channel *channel, uint32_t subscription)
-{
-    const struct geometry *g = &channel->geometry;
-    return (void *)((char *)channel->signals + g->rows_offset + subscription * g->row_size);
-}
-
 static inline struct shared_position *channel_cursor(const struct channel *channel,
                                                      uint32_t subscription, uint32_t ring)
 {
-    return &channel_row(channel, subscription)[ring / LANES].lanes[ring % LANES];
+    const struct geometry *g = &channel->geometry;
+    char *row = (char *)channel->signals + g->rows_offset + subscription * g->row_size;
+    return (struct shared_position *)row + ring;
 }
 
 /* Writes the numbers of the rings that exist, in rising order, and returns how many. */

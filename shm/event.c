@@ -45,6 +45,7 @@ void event_force_fences(struct event *event)
     if (atomic_fetch_or(&event->word, EVENT_ALWAYS_FENCED) & EVENT_UNFENCED) {
         atomic_fetch_and(&event->word, ~(uint32_t)EVENT_UNFENCED);
         membarrier(MEMBARRIER_CMD_GLOBAL_EXPEDITED);
+        event_wake(event); /* whoever went to sleep between those two ran no barrier */
     }
 }
 
@@ -82,7 +83,7 @@ bool event_wake(struct event *event)
     return true;
 }
 
-void event_notify_fenced(struct event *event, uint32_t *quiet_run)
+int event_notify_fenced(struct event *event, uint32_t *quiet_run)
 {
     if (event_wake(event)) {
         *quiet_run = 0;
@@ -92,4 +93,5 @@ void event_notify_fenced(struct event *event, uint32_t *quiet_run)
         if (!(word & (EVENT_SLEEPER | EVENT_ALWAYS_FENCED)))
             atomic_compare_exchange_strong(&event->word, &word, word | EVENT_UNFENCED);
     }
+    return 0;
 }

@@ -32,15 +32,17 @@ void event_sleep(struct event *event, uint32_t prepared, int64_t deadline);
 /* For cold paths and signal handlers. Returns whether anybody slept. */
 bool event_wake(struct event *event);
 
-void event_notify_fenced(struct event *event, uint32_t *quiet_run);
+int event_notify_fenced(struct event *event, uint32_t *quiet_run);
 
 /* For hot paths, in a process that has called event_join_barriers() unless the event is always
- * fenced. `quiet_run` is the caller's count of notifications that found no sleeper. */
-ALWAYS_INLINE void event_notify(struct event *event, uint32_t *quiet_run)
+ * fenced. `quiet_run` is the caller's count of notifications that found no sleeper. Returns 0, so
+ * that it can be a tail call. */
+ALWAYS_INLINE int event_notify(struct event *event, uint32_t *quiet_run)
 {
     atomic_signal_fence(memory_order_seq_cst); /* [asleep] membarrier makes this a full fence */
     if (unlikely((load_relaxed(&event->word) & (EVENT_UNFENCED | EVENT_SLEEPER)) != EVENT_UNFENCED))
-        event_notify_fenced(event, quiet_run);
+        return event_notify_fenced(event, quiet_run);
+    return 0;
 }
 
 bool event_barriers_allowed(void);

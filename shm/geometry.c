@@ -76,7 +76,9 @@ struct geometry geometry_from_settings(const struct lanebus_settings *settings)
     g.pins_offset = g.subscriptions_offset + g.max_consumers * sizeof(struct subscription);
     g.rows_offset = g.pins_offset + g.max_consumers * sizeof(struct pins);
     /* An odd number of lines, so that one ring's cursors do not all share a cache set. */
-    g.row_size = align_up(g.max_producers * sizeof(struct cursors), CACHE_LINE) | CACHE_LINE;
+    g.row_size =
+        align_up((uint64_t)g.max_producers * LANES * sizeof(struct shared_position), CACHE_LINE) |
+        CACHE_LINE;
     g.cursors_size = align_up(g.rows_offset + g.max_consumers * g.row_size, page);
     return g;
 }

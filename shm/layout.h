@@ -19,6 +19,12 @@ struct position {
     uint64_t seq, bytes;
 };
 
+static inline void position_add(struct position *sum, struct position more)
+{
+    sum->seq += more.seq;
+    sum->bytes += more.bytes;
+}
+
 /* `bytes` is stored first and loaded last, so it is never behind `seq`. */
 struct shared_position {
     _Atomic uint64_t seq, bytes;
@@ -44,9 +50,14 @@ struct channel_header {
     _Atomic uint32_t deleted;
     _Atomic uint32_t producer_slots, consumer_slots, subscription_slots; /* ever used */
 
-    _Alignas(CACHE_LINE) _Atomic uint64_t tickets; /* the end of the latest run handed out */
-    _Alignas(CACHE_LINE) _Atomic uint64_t grants;  /* counts budgets taken */
+    _Alignas(CACHE_LINE) _Atomic uint64_t discarded; /* sends that a policy dropped on arrival */
     _Alignas(CACHE_LINE) _Atomic uint64_t backed_units;
+
+    struct lap {
+        _Alignas(CACHE_LINE) _Atomic uint32_t next_unit;
+        _Atomic uint32_t units;
+        _Atomic int64_t start;
+    } lap; /* hints that any producer may store */
 };
 
 /* The messages of one producer slot in one lane: a chain of blocks. */
@@ -69,7 +80,7 @@ struct producer_slot {
     struct shared_position claim;
 
     _Alignas(CACHE_LINE) _Atomic uint64_t unheard;
-    _Atomic uint64_t rejected, discarded, evicted, expired;
+    _Atomic uint64_t rejected, evicted, expired;
 
     struct ring rings[LANES];
 };
@@ -84,8 +95,11 @@ struct block {
 /* ---- The cursors object ---- */
 
 struct channel_signals {
-    /* Every send checks it. A change voids all budgets and cached settings. */
+    /* A change voids all budgets and cached settings. */
     _Alignas(CACHE_LINE) _Atomic uint64_t epoch;
+
+    /* The end of the latest run handed out. It moves with the epoch, so a send checks only one. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t tickets;
 
     /* Every receive checks these. A change means that rings came or went, or lost messages. */
     _Alignas(CACHE_LINE) _Atomic uint64_t roster;
@@ -103,15 +117,10 @@ enum subscription_state {
 
 struct subscription {
     _Alignas(CACHE_LINE) _Atomic uint64_t missed;
+    _Atomic uint64_t discards_seen; /* how many of the channel's discarded sends it has counted */
     _Atomic uint64_t expired, skipped; /* these two add up over all the slot's owners */
     _Atomic int32_t pid;
     char label[LANEBUS_LABEL_MAX + 1];
-};
-
-/* What a subscription keeps about one producer slot. Its row holds one for each. */
-struct cursors {
-    struct shared_position lanes[LANES];
-    _Atomic uint64_t discards_seen; /* how many of the slot's discarded sends it has counted */
 };
 
 #define PINS 16
@@ -122,6 +131,6 @@ struct pins {
 };
 
 _Static_assert(sizeof(struct block) == 32 && sizeof(struct ring) == 128 &&
-                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 64,
+                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 128,
                "the layout changed: raise CONTROL_VERSION");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2 && sizeof(size_t) == 8, "needs a 64-bit machine");

@@ -1,9 +1,5 @@
 #include "shm/pool.h"
 
-/* Resuming after the last block spares a scan past a long backlog; starting over now and then
- * returns to the warm blocks once the backlog is gone. */
-#define ROVER_USES 16
-
 static uint64_t next_owner(uint64_t old, enum block_kind kind, uint32_t holder, uint32_t span)
 {
     return ((old >> 32) + 1) << 32 | (uint64_t)holder << 16 | span << 2 | kind;
@@ -67,6 +63,17 @@ void pool_free(struct channel *channel, uint32_t unit)
     set_owner(block, BLOCK_FREE, 0, block_span(load_relaxed(&block->owner)));
 }
 
+void pool_shorten(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t span)
+{
+    struct block *head = &channel->blocks[unit];
+    uint64_t owner = load_relaxed(&head->owner);
+    if (block_span(owner) <= span)
+        return;
+    set_owner(head + span, BLOCK_CLAIMED, slot, block_span(owner) - span);
+    set_owner(head, block_kind(owner), block_holder(owner), span);
+    pool_free(channel, unit + span);
+}
+
 /* Returns the length of the block that it claimed, or 0. Unused space is cut to `wanted`. */
 static uint32_t claim_one(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t wanted)
 {
@@ -97,11 +104,7 @@ static bool claim_run(struct channel *channel, uint32_t slot, uint32_t first, ui
         held += more;
         set_owner(head, BLOCK_CLAIMED, slot, held);
     }
-    if (held > span) {
-        set_owner(head + span, BLOCK_CLAIMED, slot, held - span);
-        set_owner(head, BLOCK_CLAIMED, slot, span);
-        pool_free(channel, first + span);
-    }
+    pool_shorten(channel, slot, first, span);
     return true;
 }
 
@@ -140,22 +143,18 @@ static int back_units(struct channel *channel, uint32_t end)
     return r;
 }
 
-int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, struct pool_rover *rover)
+int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, uint32_t from)
 {
-    uint32_t start = ++rover->uses % ROVER_USES ? rover->unit : 0;
-    bool claimed =
-        start && find_run(channel, span, &start) && claim_run(channel, slot, start, span);
-
     /* A claim fails when a peer takes the block first, which cannot happen this often. */
-    for (uint32_t races = 0; !claimed; races++) {
-        if (races > UINT16_MAX)
-            return channel_damaged(channel, "no block can be claimed");
-        start = 0;
+    for (uint32_t races = 0; races < UINT16_MAX; races++) {
+        uint32_t start = from;
         int r = find_run(channel, span, &start) ? 0 : back_units(channel, start + span);
-        if (r < 0)
+        if (r == 0 && claim_run(channel, slot, start, span))
+            return (int)start;
+        if (r < 0 && from == 0)
             return r;
-        claimed = claim_run(channel, slot, start, span);
+        if (r < 0)
+            from = 0;
     }
-    rover->unit = start + span;
-    return (int)start;
+    return channel_damaged(channel, "no block can be claimed");
 }

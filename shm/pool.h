@@ -68,19 +68,16 @@ static inline bool pool_next(const struct channel *channel, struct block_scan *s
     return block_span(scan->owner) != 0;
 }
 
-/* Where one producer looks first. */
-struct pool_rover {
-    uint32_t unit, uses;
-};
-
-/* Claims a block of `span` units for a producer slot, and returns its first unit, or -ENOSPC. */
-int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, struct pool_rover *rover);
+/* Claims a block of `span` units for a producer slot, and returns its first unit, or -ENOSPC. It is
+ * the first that fits from `from` on, where a block starts or once did; failing that, from 0 on. */
+int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, uint32_t from);
 
 /* Passes a claimed block to a ring. */
 void pool_assign(struct channel *channel, uint32_t unit, enum block_kind kind, uint32_t ring,
                  struct position first, uint64_t free_at);
 
-/* For a block of the caller's that no consumer can know of. */
+/* These are for a block of the caller's that no consumer can know of. */
+void pool_shorten(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t span);
 void pool_free(struct channel *channel, uint32_t unit);
 
 /* Whether a block could be claimed now. */

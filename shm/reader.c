@@ -49,6 +49,11 @@ static int find_start(struct reader *reader, uint64_t history)
         struct source *source = &merge->sources[merge->rings[i]];
         source->accounted = MIN(source->walker.position.seq, source->start);
         reader->replaying += source->accounted < source->start;
+
+        /* The cursor's bytes came from a tail that may have been moving. */
+        struct walker exact = source->walker;
+        if (r == 0 && (r = walker_seek(&exact, channel, source->start)) == 0)
+            position_publish(channel_cursor(channel, reader->slot, exact.ring), exact.position);
     }
     if (!reader->replaying)
         end_replay(reader);
@@ -111,8 +116,7 @@ static bool consume(struct reader *reader, struct source *source)
 {
     struct walker *walker = &source->walker;
     if (unlikely(walker->origin.discarded)) {
-        struct cursors *cursors = channel_row(reader->channel, reader->slot) + walker->ring / LANES;
-        uint64_t seen = raise_to(&cursors->discards_seen, walker->origin.discarded);
+        uint64_t seen = raise_to(&reader->subscription->discards_seen, walker->origin.discarded);
         count_missed(reader, excess(walker->origin.discarded, seen));
     }
     walker_step(walker);
@@ -180,7 +184,7 @@ static int pin_record(struct reader *reader, struct source *source, const void *
     }
     reader->pins_in_use |= 1u << source->pin;
     (void)load_acquire(&((const struct record *)walker->at)->word); /* [filled], now pinned */
-    *payload = walker->at + record_header_size(walker->word);
+    *payload = walker->at + sizeof(struct record);
     return PINNED;
 }
 
@@ -199,6 +203,9 @@ static int pin_extent(struct reader *reader, const struct walker *walker, const 
         !pool_pin(channel, &reader->pins->units[EXTENT_PIN], unit, owner))
         return OVERTAKEN;
     reader->pins_in_use |= 1u << EXTENT_PIN;
+    if (record_size(walker->word) > block_span(owner) * channel_unit_size(channel) ||
+        unit + block_span(owner) > pool_backed_units(channel))
+        return channel_damaged(channel, "a payload ends past its block");
 
     char *start = NULL;
     int r = channel_units(channel, unit, record_size(walker->word), &start);
@@ -210,21 +217,37 @@ static int pin_extent(struct reader *reader, const struct walker *walker, const 
 static int deliver(struct reader *reader, struct source *source, struct lanebus_message *message)
 {
     const struct walker *walker = &source->walker;
-    int r = pin_record(reader, source, &message->data);
+    const void *payload = NULL;
+    int r = pin_record(reader, source, &payload);
     if (r == PINNED && (walker->word & RECORD_EXTENT))
-        r = pin_extent(reader, walker, &message->data);
+        r = pin_extent(reader, walker, &payload);
     if (r == OVERTAKEN && load_acquire(walker->floor) <= walker->position.seq)
         return channel_damaged(reader->channel, "a stored message's block has another owner");
     if (r != PINNED)
         return r;
 
-    reader_describe(source, walker->word, walker->ticket, message);
-    message->history = !consume(reader, source);
-    message->missed = reader->unreported;
-    reader->unreported = 0;
-    if (!message->history && !reader->options.lossy && !reader->merge.deleted &&
-        !(reader->pins_in_use & 1u << EXTENT_PIN))
+    const struct merge *merge = &reader->merge;
+    uint64_t word = walker->word;
+    bool is_live = consume(reader, source);
+    const struct lanebus_message taken = {
+        .data = payload,
+        .size = record_size(word),
+        .serial = walker->ticket & walker->origin.serial_mask,
+        .missed = reader->unreported,
+        .sender = walker->origin.sender,
+        .sender_pid = walker->origin.pid,
+        .sender_uid = walker->origin.uid,
+        .time_ns = walker->sent,
+        .priority = (int)(walker->ring % LANES),
+        .history = !is_live,
+    };
+    *message = reader->latest = taken;
+    reader->latest.missed = reader->unreported = 0;
+    if (is_live && !reader->options.lossy && !merge->deleted &&
+        !(reader->pins_in_use & 1u << EXTENT_PIN)) {
         reader->plain = source;
+        reader->plain_and_sole = merge->ready.count || merge->idle_ranks ? NULL : source;
+    }
     return PINNED;
 }
 
@@ -242,7 +265,7 @@ static int put_back_taken(struct reader *reader)
     struct source *source = reader->taken;
     if (reader->plain)
         source->accounted = source->walker.position.seq;
-    reader->plain = reader->taken = NULL;
+    reader->plain = reader->plain_and_sole = reader->taken = NULL;
     return source ? merge_put_back(&reader->merge, source) : 0;
 }
 

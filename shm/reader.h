@@ -7,11 +7,13 @@
  *         case, a further message from the same block, short enough to inline. */
 #pragma once
 
+#include <string.h>
+
 #include "shm/merge.h"
 #include "shm/trim.h"
 
 /* How far ahead a consumer asks for the lines that it is about to read. */
-#define READ_AHEAD 512
+#define READ_AHEAD 1024
 
 /* From reader_next_plain(): only reader_next() can tell. */
 #define READER_ASK_AGAIN 1
@@ -22,7 +24,9 @@ struct reader_options {
 };
 
 struct reader {
-    struct source *plain; /* `taken`, if reader_next_plain() may go on with it */
+    struct source *plain;          /* `taken`, if reader_next_plain() may go on with it */
+    struct source *plain_and_sole; /* the same, if no other ring needs watching */
+    struct lanebus_message latest; /* from `missed` on, what the next plain message is like */
     uint32_t quiet_run;
     struct merge merge;
 
@@ -51,50 +55,46 @@ int reader_open(struct reader *reader, struct reader_options options);
  * that no more can be held. The caller then calls reader_notify(). */
 int reader_next(struct reader *reader, struct lanebus_message *message, bool keep);
 
-/* Fills in all but the payload and the losses. */
-ALWAYS_INLINE void reader_describe(const struct source *source, uint64_t word, uint64_t ticket,
-                                   struct lanebus_message *message)
+/* Returns 0, -EAGAIN or READER_ASK_AGAIN. With `sole`, it gives up on a channel of several rings,
+ * and so needs few registers. */
+ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_message *message,
+                                    bool sole)
 {
-    const struct walker *walker = &source->walker;
-    message->size = record_size(word);
-    message->serial = ticket & walker->origin.serial_mask;
-    message->sender = walker->origin.sender;
-    message->sender_pid = walker->origin.pid;
-    message->sender_uid = walker->origin.uid;
-    message->time_ns = walker->sent;
-    message->priority = (int)(walker->ring % LANES);
-}
-
-/* Returns 0, -EAGAIN or READER_ASK_AGAIN. */
-ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_message *message)
-{
-    struct source *source = reader->plain;
+    struct source *source = sole ? reader->plain_and_sole : reader->plain;
     if (unlikely(!source))
         return READER_ASK_AGAIN;
     struct walker *walker = &source->walker;
     const struct record *record = (const struct record *)walker->at;
     uint64_t word = load_acquire(&record->word); /* [filled] partner: tail_commit() */
-    if (word == 0)
-        return merge_stays_empty(&reader->merge) ? -EAGAIN : READER_ASK_AGAIN;
-
     if (unlikely(record_flags(word) != RECORD_MESSAGE))
-        return READER_ASK_AGAIN;
-    word = record_word(record_size(word), 0, RECORD_MESSAGE); /* the compiler can now drop cases */
+        return word == 0 &&
+                       (sole ? merge_is_current(&reader->merge) : merge_stays_empty(&reader->merge))
+                   ? -EAGAIN
+                   : READER_ASK_AGAIN;
+
+    size_t size = record_size(word);
+    const char *next = (const char *)(record + 1) + align_up(size, RECORD_ALIGN);
     uint64_t ticket = load_relaxed(&record->ticket);
-    if (unlikely(!walker_fits(walker, word) || !merge_stays_next(&reader->merge, source, ticket)))
+    if (unlikely(next >= walker->end || !(sole ? merge_is_current(&reader->merge)
+                                               : merge_stays_next(&reader->merge, source, ticket))))
         return READER_ASK_AGAIN;
 
-    reader_describe(source, word, ticket, message);
+    const size_t alike = offsetof(struct lanebus_message, missed);
+    memcpy((char *)message + alike, (const char *)&reader->latest + alike, sizeof *message - alike);
     message->data = record + 1;
-    message->missed = 0;
-    message->history = false;
-    walker_pass(walker, word);
-    position_publish(source->cursor, walker->position);
+    message->size = size;
+    message->serial = ticket & walker->origin.serial_mask;
+
+    struct position position = { walker->position.seq + 1, walker->position.bytes + size };
+    walker->at = next;
+    walker->position = position;
+    position_publish(source->cursor, position);
+    __builtin_prefetch(next + READ_AHEAD);
     return 0;
 }
 
 /* Wakes the producers that wait for room. One call serves any number of messages before it. */
-ALWAYS_INLINE void reader_notify(struct reader *reader)
+ALWAYS_INLINE int reader_notify(struct reader *reader)
 {
-    event_notify(&reader->merge.signals->room, &reader->quiet_run);
+    return event_notify(&reader->merge.signals->room, &reader->quiet_run);
 }

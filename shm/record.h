@@ -1,7 +1,8 @@
-/* One message in a ring:  record | [record_times] | [record_origin] | payload, padded to 16 bytes.
+/* One message in a ring:  record | payload, padded to 16 bytes | [record_times] | [origin].
  *
  * The time and the origin hold for later records until one states them again, so most messages
- * carry 16 bytes of header. The first record of a block states both.
+ * carry 16 bytes besides their payload. The first record of a block states both. They come last so
+ * that a payload can be written in place before it is known whether they are needed.
  * Pairs: [filled] tail_commit() -> whoever loads `word`: the record is complete, and the next
  *        record's word is zero, before this word is not. */
 #pragma once
@@ -36,7 +37,7 @@ struct origin {
     int32_t pid;
     uint32_t uid;
     uint64_t serial_mask; /* 0 turns ids off */
-    uint64_t discarded;   /* how many sends from this producer slot were ever discarded */
+    uint64_t discarded;   /* the channel's count of discarded sends, when this one was stored */
 };
 
 #define RECORD_OVERHEAD_MAX                                                                        \
@@ -62,17 +63,18 @@ ALWAYS_INLINE unsigned record_flags(uint64_t word)
     return word & 0xff;
 }
 
-ALWAYS_INLINE size_t record_header_size(uint64_t word)
+/* Where the times or the origin start. */
+ALWAYS_INLINE size_t record_trailer_offset(uint64_t word)
 {
-    return sizeof(struct record) + (word & RECORD_TIMES ? sizeof(struct record_times) : 0) +
-           (word & RECORD_ORIGIN ? sizeof(struct origin) : 0);
+    return sizeof(struct record) +
+           (word & RECORD_EXTENT ? 0 : align_up(record_size(word), RECORD_ALIGN));
 }
 
 /* The distance to the next record. */
 ALWAYS_INLINE size_t record_footprint(uint64_t word)
 {
-    return record_header_size(word) +
-           (word & RECORD_EXTENT ? 0 : align_up(record_size(word), RECORD_ALIGN));
+    return record_trailer_offset(word) + (word & RECORD_TIMES ? sizeof(struct record_times) : 0) +
+           (word & RECORD_ORIGIN ? sizeof(struct origin) : 0);
 }
 
 ALWAYS_INLINE bool ticket_before(uint64_t a, uint64_t b)

@@ -51,19 +51,19 @@ void slots_force_fences(struct channel *channel)
 static int back_cursors(struct channel *channel, uint32_t subscription, uint32_t first_slot,
                         uint32_t slots)
 {
-    return channel_back(channel, channel_row(channel, subscription) + first_slot,
-                        slots * sizeof(struct cursors));
+    return channel_back(channel, channel_cursor(channel, subscription, first_slot * LANES),
+                        (size_t)slots * LANES * sizeof(struct shared_position));
 }
 
 int slots_open_producer(struct channel *channel, uint32_t slot)
 {
-    if (slot >= channel_producer_slots(channel)) {
+    if (slot >= channel->backed.producers) {
         int r = channel_back(channel, &channel->slots[slot], sizeof channel->slots[slot]);
-        for (uint32_t i = 0; r == 0 && i < channel_subscription_slots(channel); i++)
+        for (uint32_t i = 0; r == 0 && i < channel->backed.subscriptions; i++)
             r = back_cursors(channel, i, slot, 1);
         if (r < 0)
             return r;
-        store_release(&channel->header->producer_slots, slot + 1);
+        store_release(&channel->header->producer_slots, channel->backed.producers = slot + 1);
     }
     store_release(&channel->slots[slot].open, true);
     channel_announce(channel);
@@ -81,18 +81,19 @@ int slots_close_producer(struct channel *channel, uint32_t slot)
 int slots_open_consumer(struct channel *channel, uint32_t slot, int32_t pid, const char *label)
 {
     struct subscription *subscription = &channel->subscriptions[slot];
-    if (slot >= channel_consumer_slots(channel)) {
+    if (slot >= channel->backed.consumers) {
         int r = channel_back(channel, (void *)&channel->states[slot], sizeof channel->states[slot]);
         if (r == 0)
             r = channel_back(channel, subscription, sizeof *subscription);
         if (r == 0)
             r = channel_back(channel, &channel->pins[slot], sizeof channel->pins[slot]);
         if (r == 0)
-            r = back_cursors(channel, slot, 0, channel_producer_slots(channel));
+            r = back_cursors(channel, slot, 0, channel->backed.producers);
         if (r < 0)
             return r;
-        store_release(&channel->header->consumer_slots, slot + 1);
-        store_release(&channel->header->subscription_slots, slot + 1);
+        store_release(&channel->header->consumer_slots, channel->backed.consumers = slot + 1);
+        store_release(&channel->header->subscription_slots,
+                      channel->backed.subscriptions = slot + 1);
     }
     store_relaxed(&subscription->missed, 0);
     store_relaxed(&subscription->pid, pid);

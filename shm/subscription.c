@@ -4,19 +4,18 @@
 
 static void move_cursors_to_tails(struct channel *channel, uint32_t slot)
 {
-    struct cursors *row = channel_row(channel, slot);
-    for (uint32_t i = 0; i < channel_producer_slots(channel); i++) {
-        const struct producer_slot *producer = &channel->slots[i];
-        for (unsigned lane = 0; lane < LANES; lane++)
-            position_publish(&row[i].lanes[lane], position_load(&producer->rings[lane].tail));
-        store_relaxed(&row[i].discards_seen, load_relaxed(&producer->discarded));
-    }
+    uint32_t rings = channel_producer_slots(channel) * LANES;
+    for (uint32_t ring = 0; ring < rings; ring++)
+        position_publish(channel_cursor(channel, slot, ring),
+                         position_load(&channel_ring(channel, ring)->tail));
+    store_relaxed(&channel->subscriptions[slot].discards_seen,
+                  load_relaxed(&channel->header->discarded));
 }
 
 /* Only producers care who listens, so the roster stays as it is. */
 static void tell_producers(struct channel *channel)
 {
-    atomic_fetch_add(&channel->signals->epoch, 1);
+    channel_new_epoch(channel);
     event_wake(&channel->signals->room);
 }
 
@@ -44,10 +43,7 @@ void subscription_leave(struct channel *channel, uint32_t slot)
 
 uint64_t subscription_missed(const struct channel *channel, uint32_t slot)
 {
-    const struct cursors *row = channel_row(channel, slot);
-    uint64_t missed = load_relaxed(&channel->subscriptions[slot].missed);
-    for (uint32_t i = 0; i < channel_producer_slots(channel); i++)
-        missed +=
-            excess(load_relaxed(&channel->slots[i].discarded), load_relaxed(&row[i].discards_seen));
-    return missed;
+    const struct subscription *subscription = &channel->subscriptions[slot];
+    return load_relaxed(&subscription->missed) + excess(load_relaxed(&channel->header->discarded),
+                                                        load_relaxed(&subscription->discards_seen));
 }

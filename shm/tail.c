@@ -4,7 +4,7 @@
 
 static bool ring_exists(const struct channel *channel, uint32_t ring)
 {
-    return load_acquire(&channel->slots[ring / LANES].lanes) & 1u << ring % LANES;
+    return channel_lanes(&channel->slots[ring / LANES]) & 1u << ring % LANES;
 }
 
 int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
@@ -25,8 +25,8 @@ int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
         return r;
     tail->at = (char *)walker.at;
     tail->end = (char *)walker.end;
-    tail->position = walker.position;
     tail->unit = walker.unit;
+    position_publish(&tail->ring->tail, walker.position);
     return 0;
 }
 
@@ -48,8 +48,8 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
 
     bool first = !tail->at;
     if (!first)
-        store_release(&channel->blocks[tail->unit].free_at, tail->position.seq + 1);
-    pool_assign(channel, unit, BLOCK_CHAIN, tail->number, tail->position, BLOCK_STILL_OPEN);
+        store_release(&channel->blocks[tail->unit].free_at, tail_position(tail).seq + 1);
+    pool_assign(channel, unit, BLOCK_CHAIN, tail->number, tail_position(tail), BLOCK_STILL_OPEN);
     if (!first)
         link_to(tail, unit);
     store_release(&tail->ring->tail_unit, unit);
@@ -73,7 +73,7 @@ static void recover_block(struct channel *channel, struct tail *tail, struct blo
         return; /* it was finished, and a live producer has taken it */
 
     if (block_kind(block.owner) == BLOCK_EXTENT) {
-        if (free_at > tail->position.seq)
+        if (free_at > tail_position(tail).seq)
             pool_free(channel, block.unit);
     } else if (!tail->at) {
         pool_free(channel, block.unit);
@@ -104,7 +104,6 @@ int tail_recover(struct channel *channel, uint32_t slot)
             continue;
         store_release(&channel->blocks[tail->unit].free_at, BLOCK_STILL_OPEN);
         store_release(&tail->ring->tail_unit, tail->unit);
-        position_publish(&tail->ring->tail, tail->position);
     }
     return 0;
 }

@@ -15,10 +15,18 @@
 struct tail {
     char *at, *end; /* the next record and the end of its block; NULL until the ring is in use */
     int64_t sent;   /* the time that the next record would inherit */
-    struct position position;
     struct ring *ring;
     uint32_t unit, number;
+
+    /* The writer's stretch in this ring: the address and the position up to which it has paid. */
+    uintptr_t paid_end; /* less a header, so that a check need only add the payload's size */
+    struct position paid;
 };
+
+static inline struct position tail_position(const struct tail *tail)
+{
+    return position_load(&tail->ring->tail);
+}
 
 /* Takes up a ring where its last writer left it. */
 int tail_open(struct tail *tail, struct channel *channel, uint32_t ring);
@@ -29,24 +37,24 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
 /* Repairs the rings of a slot whose producer is gone, and frees the blocks that it held. */
 int tail_recover(struct channel *channel, uint32_t slot);
 
-/* Whether a record and the word after it lie within the block. */
-ALWAYS_INLINE bool tail_fits(const struct tail *tail, uint64_t word)
+/* Whether the block has room for a record with this much payload in it, and for the word after. */
+ALWAYS_INLINE bool tail_fits(const struct tail *tail, size_t size)
 {
-    return record_footprint(word) < (size_t)(tail->end - tail->at);
+    return size + RECORD_OVERHEAD_MAX < (size_t)(tail->end - tail->at);
 }
 
-/* Sends the record at the tail, of which all but the first 16 bytes are written. */
-ALWAYS_INLINE void tail_commit(struct tail *tail, uint64_t word, uint64_t ticket)
+/* Sends the record at `at`, the tail, of which all but the first 16 bytes are written. */
+ALWAYS_INLINE void tail_commit(struct tail *tail, char *at, uint64_t word, size_t footprint,
+                               uint64_t ticket)
 {
-    struct record *record = (struct record *)tail->at;
-    struct record *next = (struct record *)(tail->at + record_footprint(word));
-    struct position position = { tail->position.seq + 1, tail->position.bytes + record_size(word) };
-    struct ring *ring = tail->ring;
+    struct record *record = (struct record *)at, *next = (struct record *)(at + footprint);
+    struct shared_position *count = &tail->ring->tail;
+    struct position position = { load_relaxed(&count->seq) + 1,
+                                 load_relaxed(&count->bytes) + record_size(word) };
 
     store_relaxed(&next->word, 0);
     store_relaxed(&record->ticket, ticket);
     store_release(&record->word, word); /* [filled] */
     tail->at = (char *)next;
-    tail->position = position;
-    position_publish(&ring->tail, position);
+    position_publish(count, position);
 }

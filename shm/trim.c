@@ -15,8 +15,7 @@ static int enlist(const struct trim *trim, struct channel *channel, uint32_t ind
     struct position here = left_in(ring);
     if (r > 0 && here.seq) {
         heap_push(heap, (struct heap_entry){ .ticket = ring->walker->ticket, .item = index });
-        left->seq += here.seq;
-        left->bytes += here.bytes;
+        position_add(left, here);
     }
     return MIN(r, 0);
 }
@@ -36,8 +35,7 @@ int trim_to_newest(const struct trim *trim, struct channel *channel, struct posi
             walker_seek(ring->walker, channel, MIN(excess(ring->end.seq, keep.seq), ring->stop));
         if (r < 0)
             return r;
-        left.seq += left_in(ring).seq;
-        left.bytes += left_in(ring).bytes;
+        position_add(&left, left_in(ring));
     }
     if (within(left, keep))
         return 0;

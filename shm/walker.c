@@ -20,7 +20,8 @@ static int enter_block(struct walker *walker, struct channel *channel, uint32_t 
         return false;
     const struct block *block = &channel->blocks[unit];
     uint64_t owner = load_acquire(&block->owner);
-    if (!block_is(owner, BLOCK_CHAIN, walker->ring) || block_span(owner) == 0)
+    if (!block_is(owner, BLOCK_CHAIN, walker->ring) || block_span(owner) == 0 ||
+        unit + block_span(owner) > pool_backed_units(channel))
         return false;
     struct position first = position_load(&block->first);
     uint64_t free_at = load_relaxed(&block->free_at);
@@ -52,21 +53,26 @@ static int find_block(struct walker *walker, struct channel *channel, uint64_t s
     return found;
 }
 
-/* Reads the header of a message whose word is already loaded. */
+/* Reads all but the payload of a message whose word is already loaded. */
 static int read_header(struct walker *walker, const struct channel *channel, uint64_t word)
 {
-    uint64_t copy[RECORD_OVERHEAD_MAX / sizeof(uint64_t)] = { 0 };
-    bool sound = (word & RECORD_MESSAGE) && walker_fits(walker, word);
-    for (size_t i = 1; sound && i < record_header_size(word) / sizeof *copy; i++)
-        copy[i] = load_unpinned(walker->at + i * sizeof *copy);
+    uint64_t trailer[(sizeof(struct record_times) + sizeof(struct origin)) / sizeof(uint64_t)] = {
+        0
+    };
+    uint64_t ticket = load_unpinned(walker->at + offsetof(struct record, ticket));
+    bool sound =
+        (word & RECORD_MESSAGE) && record_footprint(word) < (size_t)(walker->end - walker->at);
+    for (size_t at = record_trailer_offset(word), i = 0; sound && at < record_footprint(word);
+         at += sizeof *trailer)
+        trailer[i++] = load_unpinned(walker->at + at);
     if (!block_unchanged(channel, walker->unit, walker->owner))
         return OVERTAKEN;
     if (!sound)
         return channel_damaged(channel, "a record ends past its block, or is of no known kind");
 
-    const uint64_t *field = &copy[1];
+    const uint64_t *field = trailer;
     walker->word = word;
-    walker->ticket = *field++;
+    walker->ticket = ticket;
     walker->expiry = NEVER;
     if (word & RECORD_TIMES) {
         walker->sent = (int64_t)*field++;

@@ -38,24 +38,12 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq);
 /* Moves up to the floor and reads the next record. Returns 1, or 0 at the end of the ring. */
 int walker_peek(struct walker *walker, struct channel *channel);
 
-ALWAYS_INLINE void walker_pass(struct walker *walker, uint64_t word)
-{
-    walker->at += record_footprint(word);
-    walker->position.seq++;
-    walker->position.bytes += record_size(word);
-}
-
 /* Passes the record that walker_peek() found. */
 static inline void walker_step(struct walker *walker)
 {
-    walker_pass(walker, walker->word);
+    walker->at += record_footprint(walker->word);
+    position_add(&walker->position, (struct position){ 1, record_size(walker->word) });
     walker->word = 0;
-}
-
-/* Whether a record and the word after it lie within the block. */
-ALWAYS_INLINE bool walker_fits(const struct walker *walker, uint64_t word)
-{
-    return record_footprint(word) < (size_t)(walker->end - walker->at);
 }
 
 /* For a walker whose last peek found nothing: whether the next would find nothing too. */

@@ -7,16 +7,14 @@
 
 #define TICKET_RUN 256
 
-/* As a draft's `sent`: read the clock when it is finished. */
-#define SENT_LATER (-1)
-
 void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
                  struct carver *memory)
 {
+    bool ordered = channel->geometry.order != LANEBUS_ORDER_ANY;
     *writer = (struct writer){
         .signals = channel->signals,
-        .tickets = &channel->header->tickets,
-        .ordered = channel->geometry.order != LANEBUS_ORDER_ANY,
+        .gate = ordered ? &channel->signals->tickets : &channel->signals->epoch,
+
         .channel = channel,
         .slot = slot,
     };
@@ -26,12 +24,12 @@ void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
 int writer_open(struct writer *writer, struct origin origin)
 {
     writer->origin = origin;
-    writer->origin.discarded = load_relaxed(&writer->admission.slot->discarded);
+
     int r = 0;
     for (uint32_t lane = 0; lane < LANES && r == 0; lane++)
         r = tail_open(&writer->tails[lane], writer->channel, writer->slot * LANES + lane);
     writer_set_hints(writer, 0);
-    admission_refresh(&writer->admission);
+    writer_refresh(writer, true);
     return r;
 }
 
@@ -48,13 +46,79 @@ void writer_set_hints(struct writer *writer, unsigned hints)
     restate_origin(writer);
 }
 
-void writer_take_tickets(struct writer *writer)
+static bool is_ordered(const struct writer *writer)
 {
-    uint64_t first = atomic_fetch_add(writer->tickets, TICKET_RUN);
+    return writer->gate == &writer->signals->tickets;
+}
+
+static void take_tickets(struct writer *writer)
+{
+    uint64_t first = atomic_fetch_add(&writer->signals->tickets, TICKET_RUN);
     /* While producers take turns, a look at the counter would only fetch its line twice. */
-    writer->contended = writer->ordered && first != writer->tickets_end;
+    bool contended = is_ordered(writer) && first != writer->run_end;
     writer->ticket = first + (first == 0); /* a serial of 0 means that there is none */
-    writer->tickets_end = first + TICKET_RUN;
+    writer->run_end = first + TICKET_RUN;
+    writer->ticket_limit = contended ? writer->ticket + 1 : writer->run_end;
+}
+
+/* Gets a good ticket. The epoch moves before the counter, so if it has not moved by now, the gate
+ * will show when it does. */
+static void reopen_gate(struct writer *writer)
+{
+    if (writer->ticket == writer->ticket_limit ||
+        (is_ordered(writer) && load_acquire(writer->gate) != writer->run_end))
+        take_tickets(writer);
+    writer->gate_value = is_ordered(writer) ? writer->run_end : writer->admission.epoch;
+    if (load_relaxed(&writer->signals->epoch) != writer->admission.epoch)
+        writer_close_gate(writer);
+}
+
+static void end_stretch(struct writer *writer, struct tail *tail)
+{
+    if (!tail->paid_end)
+        return;
+    struct position used = tail_position(tail);
+    position_add(&writer->admission.budget,
+                 (struct position){ excess(tail->paid.seq, used.seq),
+                                    excess(tail->paid.bytes, used.bytes) });
+    tail->paid_end = 0;
+}
+
+static void end_all_stretches(struct writer *writer)
+{
+    for (uint32_t lanes = writer->stretched; lanes; lanes &= lanes - 1)
+        end_stretch(writer, &writer->tails[__builtin_ctz(lanes)]);
+    writer->stretched = 0;
+}
+
+/* Pays for a stretch that starts with an admitted message, or else for that message alone. */
+static void pay(struct writer *writer, struct tail *tail, size_t size)
+{
+    struct position *budget = &writer->admission.budget;
+    const struct channel *channel = writer->channel;
+    uint64_t length =
+        MIN(tail->end - tail->at - RECORD_OVERHEAD_MAX, channel->geometry.max_message_size);
+    length =
+        MIN(length, MIN(budget->seq * RECORD_ALIGN, budget->bytes)) / RECORD_ALIGN * RECORD_ALIGN;
+
+    struct position price = { 1, size };
+    if (size <= channel_unit_size(channel) && length >= size + 2 * RECORD_ALIGN) {
+        price = (struct position){ length / RECORD_ALIGN, length };
+        tail->paid_end = (uintptr_t)tail->at + length - sizeof(struct record);
+        tail->paid = tail_position(tail);
+        position_add(&tail->paid, price);
+        writer->stretched |= 1u << tail->number % LANES;
+    }
+    *budget =
+        (struct position){ excess(budget->seq, price.seq), excess(budget->bytes, price.bytes) };
+}
+
+void writer_refresh(struct writer *writer, bool forced)
+{
+    if (forced || load_relaxed(&writer->signals->epoch) != writer->admission.epoch) {
+        end_all_stretches(writer);
+        admission_reload(&writer->admission);
+    }
 }
 
 int writer_admit(struct writer *writer, unsigned lane, size_t size)
@@ -67,25 +131,32 @@ int writer_admit(struct writer *writer, unsigned lane, size_t size)
             "a message of %zu bytes is too large for channel \"%s\": the limit is %" PRIu64
             ", a quarter of max-bytes",
             size, channel->name, channel->geometry.max_message_size);
+    end_stretch(writer, &writer->tails[lane]);
+    if (!admission_covers(admission, size))
+        end_all_stretches(writer);
     int r;
     do {
-        admission_refresh(admission);
+        writer_refresh(writer, false);
         if (admission->settings.deleted)
             return channel_gone(channel);
         r = admission->settings.heard ? admission_request(admission, lane, size) : LANEBUS_UNHEARD;
     } while (r == -ERESTART);
+
+    /* A discard voids all budgets, so the next send of each producer comes this way. */
+    uint64_t discarded = load_relaxed(&channel->header->discarded);
+    if (discarded != writer->origin.discarded) {
+        writer->origin.discarded = discarded;
+        restate_origin(writer);
+    }
     return r;
 }
 
 int writer_count_unsent(struct writer *writer, int result)
 {
-    struct producer_slot *slot = writer->admission.slot;
-    if (result == LANEBUS_UNHEARD) {
-        counter_add(&slot->unheard, 1);
-    } else {
-        store_relaxed(&slot->discarded, ++writer->origin.discarded);
-        restate_origin(writer);
-    }
+    if (result == LANEBUS_UNHEARD)
+        counter_add(&writer->admission.slot->unheard, 1);
+    else
+        admission_count_discard(&writer->admission);
     return result;
 }
 
@@ -94,97 +165,103 @@ static int claim_block(struct writer *writer, uint32_t span)
     struct census *census = &writer->admission.census;
     int r = retention_release(census, KEEP_ALL_WANTED);
     if (r == 0)
-        r = pool_claim(writer->channel, writer->slot, span, &writer->rover);
+        r = lap_claim(writer->channel, writer->slot, span, writer->distance);
     if (r == -ENOSPC && (r = retention_release(census, KEEP_ONLY_STORED)) == 0)
-        r = pool_claim(writer->channel, writer->slot, span, &writer->rover);
+        r = lap_claim(writer->channel, writer->slot, span, writer->distance);
     return r;
 }
 
-static int extend_ring(struct writer *writer, struct tail *tail, uint64_t word)
+static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t size)
 {
+    if (tail_fits(tail, size))
+        return 0;
     /* Larger records get a longer block, so that little is lost at its end. */
-    bool small = record_footprint(word) <= channel_unit_size(writer->channel) / 8;
-    uint32_t span = small ? 1 : CHAIN_SPAN_MAX;
+    uint32_t span = size < channel_unit_size(writer->channel) / 8 ? 1 : CHAIN_SPAN_MAX;
+    lap_measure(&writer->distance, &writer->admission.census, tail->number);
     int unit = claim_block(writer, span);
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
-static int place_in_extent(struct writer *writer, struct draft *draft)
+static int make_extent(struct writer *writer, struct draft *draft)
 {
     struct channel *channel = writer->channel;
-    size_t size = record_size(draft->word);
-    int unit = claim_block(writer, howmany(size, channel_unit_size(channel)));
+    int unit = claim_block(writer, howmany(draft->size, channel_unit_size(channel)));
     if (unit < 0)
         return unit;
-    struct position position = draft->tail->position;
+    struct position position = tail_position(draft->tail);
     pool_assign(channel, unit, BLOCK_EXTENT, draft->tail->number, position, position.seq + 1);
-    draft->word |= record_word(0, unit, 0);
+    draft->extent = unit + 1;
+    return channel_units(channel, unit, draft->size, (char **)&draft->payload);
+}
 
-    char *start = NULL;
-    int r = channel_units(channel, unit, size, &start);
-    if (r < 0)
+int writer_begin(struct writer *writer, unsigned lane, size_t size, struct draft *draft)
+{
+    struct tail *tail = &writer->tails[lane];
+    bool is_large = size > channel_unit_size(writer->channel);
+    *draft = (struct draft){ .tail = tail, .size = size };
+    int r = make_room_in_ring(writer, tail, is_large ? 0 : size);
+    if (r == 0 && is_large)
+        r = make_extent(writer, draft);
+    else if (r == 0)
+        draft->payload = tail->at + sizeof(struct record);
+    if (r < 0) {
         writer_abandon(writer, draft);
-    draft->payload = start;
+        /* It may have been granted for this one message, out of the reserve. */
+        writer->admission.budget = (struct position){ 0 };
+    } else {
+        pay(writer, tail, size);
+    }
     return r;
-}
-
-int writer_begin(struct writer *writer, size_t size, struct lanebus_qos qos, bool delayed,
-                 struct draft *draft)
-{
-    struct tail *tail = &writer->tails[qos.priority];
-    int64_t sent = delayed ? SENT_LATER : writer_clock(writer);
-    uint64_t word = record_word(size, 0, RECORD_MESSAGE);
-    if (size > channel_unit_size(writer->channel))
-        word |= RECORD_EXTENT;
-    if (delayed || qos.ttl_ms || sent != tail->sent)
-        word |= RECORD_TIMES;
-    if (tail->sent == TAIL_STATE_ALL)
-        word |= RECORD_TIMES | RECORD_ORIGIN;
-
-    if (!tail_fits(tail, word)) {
-        word |= RECORD_TIMES | RECORD_ORIGIN;
-        int r = extend_ring(writer, tail, word);
-        if (r < 0)
-            return r;
-    }
-    *draft = (struct draft){ tail->at + record_header_size(word), word, sent, qos.ttl_ms, tail };
-    return word & RECORD_EXTENT ? place_in_extent(writer, draft) : 0;
-}
-
-static void write_times(struct writer *writer, const struct draft *draft,
-                        struct record_times *times)
-{
-    struct tail *tail = draft->tail;
-    int64_t sent = draft->sent == SENT_LATER ? writer_clock(writer) : draft->sent;
-    int64_t expiry = NEVER;
-    if (draft->ttl_ms) {
-        store_relaxed(&tail->ring->has_ttl, true);
-        expiry = clock_ns(EXPIRY_CLOCK) + draft->ttl_ms * NS_PER_MS;
-    }
-    store_relaxed(&times->sent, sent);
-    store_relaxed(&times->expiry, expiry);
-    if (!writer->ordered && sent - tail->sent >= NS_PER_MS)
-        writer->ticket = writer->tickets_end;
-    tail->sent = sent;
-}
-
-void writer_finish(struct writer *writer, const struct draft *draft, size_t size)
-{
-    uint64_t word = record_word(size, record_unit(draft->word), record_flags(draft->word));
-    char *field = draft->tail->at + sizeof(struct record);
-    if (word & RECORD_TIMES) {
-        write_times(writer, draft, (struct record_times *)field);
-        field += sizeof(struct record_times);
-    }
-    if (word & RECORD_ORIGIN)
-        memcpy(field, &writer->origin, sizeof writer->origin);
-    writer_commit(writer, draft->tail, word);
 }
 
 void writer_abandon(struct writer *writer, const struct draft *draft)
 {
-    if (draft->word & RECORD_EXTENT)
-        pool_free(writer->channel, record_unit(draft->word));
-    /* It may have been granted for this one message, out of the reserve. */
-    writer->admission.budget = (struct position){ 0 };
+    if (draft->extent)
+        pool_free(writer->channel, draft->extent - 1);
+}
+
+/* Only what is sent counts against max-bytes, so the rest of an extent has to go back. Returns the
+ * record's word. */
+static uint64_t settle_extent(struct writer *writer, const struct draft *draft, size_t size)
+{
+    struct channel *channel = writer->channel;
+    uint32_t unit = draft->extent - 1;
+    if (size <= channel_unit_size(channel) && make_room_in_ring(writer, draft->tail, size) == 0) {
+        memcpy(draft->tail->at + sizeof(struct record), draft->payload, size);
+        pool_free(channel, unit);
+        return record_word(size, 0, RECORD_MESSAGE);
+    }
+    pool_shorten(channel, writer->slot, unit, howmany(MAX(size, 1), channel_unit_size(channel)));
+    return record_word(size, unit, RECORD_MESSAGE | RECORD_EXTENT);
+}
+
+/* Writes the times, and the origin if that is due. Returns their flags. */
+static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t word, int64_t now,
+                              int64_t ttl_ms)
+{
+    struct record_times *times = (struct record_times *)(tail->at + record_trailer_offset(word));
+    store_relaxed(&times->sent, now);
+    store_relaxed(&times->expiry, ttl_ms ? clock_ns(EXPIRY_CLOCK) + ttl_ms * NS_PER_MS : NEVER);
+    if (ttl_ms)
+        store_relaxed(&tail->ring->has_ttl, true);
+    if (!is_ordered(writer) && now - tail->sent >= NS_PER_MS)
+        writer->ticket_limit = writer->ticket;
+
+    bool origin_is_due = tail->sent == TAIL_STATE_ALL;
+    if (origin_is_due)
+        memcpy(times + 1, &writer->origin, sizeof writer->origin);
+    tail->sent = now;
+    return RECORD_TIMES | (origin_is_due ? RECORD_ORIGIN : 0);
+}
+
+void writer_finish(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
+                   int64_t ttl_ms)
+{
+    struct tail *tail = draft->tail;
+    uint64_t word =
+        draft->extent ? settle_extent(writer, draft, size) : record_word(size, 0, RECORD_MESSAGE);
+    if (ttl_ms || now != tail->sent)
+        word |= write_trailer(writer, tail, word, now, ttl_ms);
+    reopen_gate(writer);
+    writer_commit(writer, tail, tail->at, word, record_footprint(word));
 }

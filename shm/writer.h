@@ -5,21 +5,30 @@
  *          at that run: nobody can then hold a higher one. So a producer that sends alone, even
  *          for a moment, needs no locked instruction. Under order=any it skips that look, and takes
  *          a new run when the clock ticks, which keeps "oldest" roughly true.
- * Paths:   writer_begin() and writer_finish() can send anything. writer_plain_space() and
- *          writer_commit_plain() are the same steps for the usual case, short enough to inline. */
+ * Stretches: it pays from its budget in advance for a stretch of a ring's block, at the worst that
+ *          could be put there: a message for every 16 bytes, and a byte for every byte. One
+ *          comparison then stands for all the limits. What was not used is refunded.
+ * Steps:   admit, begin, write the payload, finish, notify. In the usual case writer_is_plain()
+ *          stands for the first two, and writer_finish_plain() will do. */
 #pragma once
 
 #include "shm/admission.h"
+#include "shm/lap.h"
 #include "shm/tail.h"
 
 /* How far ahead a producer asks for the lines that it is about to write. */
 #define WRITE_AHEAD 512
 
+#define TIME_HINTS (LANEBUS_HINT_NO_TIME | LANEBUS_HINT_PRECISE_TIME)
+
 struct writer {
+    /* The plain path is open while `*gate` is `gate_value`: the ticket counter at the end of this
+     * writer's run, or under order=any the epoch. */
+    const _Atomic uint64_t *gate;
+    uint64_t gate_value;
+    uint64_t ticket, ticket_limit; /* the next, and the end of those that it means to use */
+    uint64_t run_end;
     struct channel_signals *signals;
-    _Atomic uint64_t *tickets;
-    uint64_t ticket, tickets_end;
-    bool ordered, contended;
     uint32_t quiet_run;
     unsigned hints;
     struct admission admission;
@@ -27,16 +36,17 @@ struct writer {
 
     struct channel *channel;
     struct origin origin;
-    struct pool_rover rover;
+    struct distance distance;
     uint32_t slot;
+    uint32_t stretched; /* a bit for each lane that may have a stretch */
 };
 
 /* A message that has its space, and is not yet sent. */
 struct draft {
-    void *payload;
-    uint64_t word;
-    int64_t sent, ttl_ms;
     struct tail *tail;
+    void *payload;
+    size_t size;
+    uint32_t extent; /* its unit + 1, if the payload is not in the ring */
 };
 
 void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
@@ -44,6 +54,9 @@ void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
 
 /* Takes over the slot's rings. Only `sender`, `pid` and `uid` of the origin are read. */
 int writer_open(struct writer *writer, struct origin origin);
+
+/* Brings `admission.settings` up to date. With `forced`, even if no change was announced yet. */
+void writer_refresh(struct writer *writer, bool forced);
 
 void writer_set_hints(struct writer *writer, unsigned hints);
 
@@ -53,59 +66,70 @@ int writer_admit(struct writer *writer, unsigned lane, size_t size);
 /* Counts a send that ends as LANEBUS_UNHEARD or LANEBUS_DISCARDED, and returns that. */
 int writer_count_unsent(struct writer *writer, int result);
 
-/* Finds space for a message. A `delayed` one gets its time when it is finished. */
-int writer_begin(struct writer *writer, size_t size, struct lanebus_qos qos, bool delayed,
-                 struct draft *draft);
-
-/* Sends the first `size` bytes of an admitted draft. The caller then calls writer_notify(). */
-void writer_finish(struct writer *writer, const struct draft *draft, size_t size);
+/* Finds space for a message. */
+int writer_begin(struct writer *writer, unsigned lane, size_t size, struct draft *draft);
 void writer_abandon(struct writer *writer, const struct draft *draft);
 
-void writer_take_tickets(struct writer *writer);
+/* Sends the first `size` bytes of an admitted draft. `now` is from writer_clock(). */
+void writer_finish(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
+                   int64_t ttl_ms);
 
 ALWAYS_INLINE int64_t writer_clock(const struct writer *writer)
 {
-    if (likely(!(writer->hints & (LANEBUS_HINT_NO_TIME | LANEBUS_HINT_PRECISE_TIME))))
+    if (likely(!(writer->hints & TIME_HINTS)))
         return clock_ns(CLOCK_REALTIME_COARSE);
     return writer->hints & LANEBUS_HINT_NO_TIME ? 0 : clock_ns(CLOCK_REALTIME);
 }
 
-/* Where the payload goes, if the budget covers the message and it needs only the short header. */
-ALWAYS_INLINE void *writer_plain_space(const struct writer *writer, const struct tail *tail,
-                                       size_t size, int64_t now)
+/* Until the next writer_finish(). */
+ALWAYS_INLINE void writer_close_gate(struct writer *writer)
 {
-    const struct admission *admission = &writer->admission;
-    if (likely(admission->budget.seq > 0 && size <= admission->budget.bytes &&
-               size <= writer->channel->geometry.max_message_size && now == tail->sent &&
-               tail_fits(tail, record_word(size, 0, RECORD_MESSAGE)) &&
-               load_relaxed(&writer->signals->epoch) == admission->epoch))
-        return tail->at + sizeof(struct record);
-    return NULL;
+    writer->gate_value = UINT64_MAX;
 }
 
-ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, uint64_t word)
+/* Whether the channel is as the writer last saw it, and its next ticket is good. */
+ALWAYS_INLINE bool writer_gate_is(const struct writer *writer, uint64_t gate_value)
 {
-    if (unlikely(writer->ticket == writer->tickets_end ||
-                 (writer->ordered && load_relaxed(writer->tickets) != writer->tickets_end)))
-        writer_take_tickets(writer);
-    uint64_t ticket = writer->ticket++;
-    if (unlikely(writer->contended))
-        writer->ticket = writer->tickets_end;
-
-    tail_commit(tail, word, ticket);
-    writer->admission.budget.seq--;
-    writer->admission.budget.bytes -= record_size(word);
-    prefetch_for_write(tail->at + WRITE_AHEAD);
-    prefetch_for_write(tail->at + WRITE_AHEAD + CACHE_LINE);
+    return likely(load_relaxed(writer->gate) == gate_value) &&
+           likely(writer->ticket != writer->ticket_limit);
 }
 
-ALWAYS_INLINE void writer_commit_plain(struct writer *writer, struct tail *tail, size_t size)
+/* A tail that is all zeros has no stretch. */
+ALWAYS_INLINE bool writer_stretch_covers(const struct tail *tail, size_t size)
 {
-    writer_commit(writer, tail, record_word(size, 0, RECORD_MESSAGE));
+    return likely(size <= UINT32_MAX) && likely((uintptr_t)tail->at + size < tail->paid_end);
+}
+
+ALWAYS_INLINE struct draft writer_draft_at(struct tail *tail, size_t size)
+{
+    return (struct draft){ tail, tail->at + sizeof(struct record), size, 0 };
+}
+
+ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, char *at, uint64_t word,
+                                 size_t footprint)
+{
+    tail_commit(tail, at, word, footprint, writer->ticket++);
+    prefetch_for_write(at + footprint + WRITE_AHEAD);
+    prefetch_for_write(at + footprint + WRITE_AHEAD + CACHE_LINE);
+}
+
+/* Whether a message with no TTL can be written at the tail and sent by writer_finish_plain(). */
+ALWAYS_INLINE bool writer_is_plain(const struct writer *writer, const struct tail *tail,
+                                   size_t size, int64_t now)
+{
+    return writer_stretch_covers(tail, size) && likely(now == tail->sent) &&
+           writer_gate_is(writer, writer->gate_value);
+}
+
+ALWAYS_INLINE void writer_finish_plain(struct writer *writer, struct tail *tail, char *at,
+                                       size_t size)
+{
+    writer_commit(writer, tail, at, record_word(size, 0, RECORD_MESSAGE),
+                  sizeof(struct record) + align_up(size, RECORD_ALIGN));
 }
 
 /* Wakes the consumers that sleep. One call serves any number of sends before it. */
-ALWAYS_INLINE void writer_notify(struct writer *writer)
+ALWAYS_INLINE int writer_notify(struct writer *writer)
 {
-    event_notify(&writer->signals->message, &writer->quiet_run);
+    return event_notify(&writer->signals->message, &writer->quiet_run);
 }

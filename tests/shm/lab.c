@@ -80,7 +80,7 @@ int lab_draft(struct writer *writer, int priority, size_t size, uint64_t key, st
     if (r > 0)
         return writer_count_unsent(writer, r);
     if (r == 0)
-        r = writer_begin(writer, size, (struct lanebus_qos){ .priority = priority }, false, draft);
+        r = writer_begin(writer, priority, size, draft);
     if (r == 0)
         payload_fill(draft->payload, size, key);
     return r;
@@ -91,13 +91,13 @@ int lab_send(struct writer *writer, int priority, size_t size, uint64_t key)
     struct draft draft;
     int r = lab_draft(writer, priority, size, key, &draft);
     if (r == 0)
-        writer_finish(writer, &draft, size);
+        writer_finish(writer, &draft, size, writer_clock(writer), 0);
     return r;
 }
 
 int lab_receive(struct reader *reader, struct lanebus_message *message)
 {
-    int r = reader_next_plain(reader, message);
+    int r = reader_next_plain(reader, message, false);
     return r == READER_ASK_AGAIN ? reader_next(reader, message, false) : r;
 }
 

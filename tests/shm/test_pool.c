@@ -3,7 +3,7 @@
 
 static int claim(struct lab *lab, uint32_t span)
 {
-    return pool_claim(&lab->channel, 0, span, &(struct pool_rover){ 0 });
+    return pool_claim(&lab->channel, 0, span, 0);
 }
 
 static void neighbours_merge_and_the_rest_splits_off(void **state)
@@ -100,16 +100,41 @@ static void the_largest_message_fits_while_every_consumer_holds_one(void **state
         assert_true(payload_matches(held[i].data, LARGEST, i));
 }
 
-static void a_stream_that_is_read_stays_in_a_few_blocks(void **state)
+static void a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks(void **state)
+{
+    struct lab *lab = lab_open(state, .max_bytes = 1 << 20);
+    struct writer *writer = lab_writer(lab, 0);
+    struct reader *reader = lab_reader(lab, 0, (struct reader_options){ 0 });
+    for (uint64_t key = 0; key < 20000; key++) {
+        if (key < 10000)
+            lab->channel.header->lap.start = 0; /* as if each lap had run out of time */
+        else if (key == 10000)
+            assert_in_range(pool_backed_units(&lab->channel), 2, 3);
+        assert_ok(lab_send(writer, 4, 1000, key));
+        lab_expect(reader, 1000, key);
+    }
+    assert_in_range(pool_backed_units(&lab->channel) * channel_unit_size(&lab->channel), 0,
+                    4 << 20);
+}
+
+static void a_short_commit_gives_back_the_rest_of_its_extent(void **state)
 {
     struct lab *lab = lab_open(state, 0);
     struct writer *writer = lab_writer(lab, 0);
     struct reader *reader = lab_reader(lab, 0, (struct reader_options){ 0 });
-    for (uint64_t key = 0; key < 50000; key++) {
-        assert_ok(lab_send(writer, 4, 100, key));
-        lab_expect(reader, 100, key);
+    const size_t unit = channel_unit_size(&lab->channel), sizes[] = { 0, 10, unit, unit + 1 };
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct draft draft;
+        assert_ok(lab_draft(writer, 4, 100 * unit, 0, &draft));
+        payload_fill(draft.payload, sizes[i], i);
+        writer_finish(writer, &draft, sizes[i], 0, 0);
     }
-    assert_in_range(pool_backed_units(&lab->channel), 2, 3);
+    uint32_t in_use = 0;
+    for (struct block_scan scan = { 0 }; pool_next(&lab->channel, &scan);)
+        in_use += block_kind(scan.owner) == BLOCK_FREE ? 0 : block_span(scan.owner);
+    assert_int_equal(in_use, 1 + CHAIN_SPAN_MAX + 2);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        lab_expect(reader, sizes[i], i);
 }
 
 int main(void)
@@ -119,7 +144,8 @@ int main(void)
         LAB_TEST(a_block_is_reused_only_past_its_floor_and_without_a_pin),
         LAB_TEST(random_claims_and_frees_follow_first_fit),
         LAB_TEST(the_largest_message_fits_while_every_consumer_holds_one),
-        LAB_TEST(a_stream_that_is_read_stays_in_a_few_blocks),
+        LAB_TEST(a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks),
+        LAB_TEST(a_short_commit_gives_back_the_rest_of_its_extent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* A producer that dies at a chosen step: the state is built by hand, then repaired. */
+#include "shm/retention.h"
 #include "tests/shm/lab.h"
 
 #define LANE  4
@@ -33,7 +34,13 @@ static void bury_and_check_the_next_producer(struct scene scene, int lane)
         assert_ok(lab_send(next, lane, 200, key));
         assert_int_equal(lab_expect(scene.reader, 200, key).missed, 0);
     }
-    assert_in_range(pool_backed_units(&scene.lab->channel), 1, 5);
+
+    /* Nothing stays in use but the block that each ring ends in. */
+    unsigned in_use = 0;
+    assert_ok(retention_release(&next->admission.census, KEEP_ALL_WANTED));
+    for (struct block_scan scan = { 0 }; pool_next(&scene.lab->channel, &scan);)
+        in_use += !pool_is_spare(&scene.lab->channel, scan.unit, scan.owner);
+    assert_int_equal(in_use, lane == LANE ? 1 : 2);
 }
 
 static void a_record_that_was_not_committed_is_never_read(void **state)
@@ -69,12 +76,12 @@ static void extend_part_way(struct scene scene, uint32_t lane, int steps)
 {
     struct channel *channel = &scene.lab->channel;
     struct tail *tail = &scene.writer->tails[lane];
-    int unit = pool_claim(channel, 0, 1, &scene.writer->rover);
+    int unit = pool_claim(channel, 0, 1, 0);
     assert_true(unit > 0);
     if (steps > 0 && tail->at)
-        channel->blocks[tail->unit].free_at = tail->position.seq + 1;
+        channel->blocks[tail->unit].free_at = tail_position(tail).seq + 1;
     if (steps > 1)
-        pool_assign(channel, unit, BLOCK_CHAIN, lane, tail->position, BLOCK_STILL_OPEN);
+        pool_assign(channel, unit, BLOCK_CHAIN, lane, tail_position(tail), BLOCK_STILL_OPEN);
     if (steps > 2 && tail->at)
         ((struct record *)tail->at)->word = record_word(0, unit, RECORD_LINK);
     if (steps > 3)

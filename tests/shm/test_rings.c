@@ -6,12 +6,12 @@ static const struct reader_options holding;
 static void order_holds_while_the_ticket_counter_wraps(void **state)
 {
     struct lab *lab = lab_open(state, .order = LANEBUS_ORDER_FIFO);
-    lab->channel.header->tickets = (uint64_t)-4096;
+    lab->channel.signals->tickets = (uint64_t)-4096;
     struct writer *writers[] = { lab_writer(lab, 0), lab_writer(lab, 1) };
     struct reader *reader = lab_reader(lab, 0, holding);
     for (int key = 0; key < 100; key++)
         assert_ok(lab_send(writers[key % 2], key % 10, 8, key));
-    assert_true(lab->channel.header->tickets < UINT32_MAX);
+    assert_true(lab->channel.signals->tickets < UINT32_MAX);
     for (int key = 0; key < 100; key++)
         assert_int_not_equal(lab_expect(reader, 8, key).serial, 0);
 }
@@ -50,11 +50,36 @@ static void an_idle_producers_budget_takes_no_room_and_cannot_overfill(void **st
     struct writer *idle = lab_writer(lab, 0), *busy = lab_writer(lab, 1);
     lab_reader(lab, 0, holding);
     assert_ok(lab_send(idle, 4, 8, 0));
-    assert_true(idle->admission.budget.seq > 0);
+    assert_true(idle->admission.slot->claim.seq > 1);
     for (int i = 1; i < 100; i++)
         assert_ok(lab_send(busy, 4, 8, 0));
     assert_result(lab_send(busy, 4, 8, 0), -ENOBUFS);
     assert_result(lab_send(idle, 4, 8, 0), -ENOBUFS);
+}
+
+static void a_cursor_caught_between_its_two_stores_hides_no_bytes(void **state)
+{
+    struct lab *lab = lab_open(state, .max_bytes = 4096, .when_full = LANEBUS_FULL_REJECT);
+    struct writer *writer = lab_writer(lab, 0);
+    lab_reader(lab, 0, holding);
+    lab_reader(lab, 1, holding);
+    for (int i = 0; i < 4; i++)
+        assert_ok(lab_send(writer, 4, 1024, 0));
+    channel_cursor(&lab->channel, 0, 4)->bytes = 1024;
+    assert_result(lab_send(writer, 4, 1024, 0), -ENOBUFS);
+}
+
+static void an_aborted_alarm_leaves_its_reserved_room_to_no_other_lane(void **state)
+{
+    struct lab *lab =
+        lab_open(state, .max_messages = 1, .reserve = 1, .when_full = LANEBUS_FULL_REJECT);
+    struct writer *writer = lab_writer(lab, 0);
+    struct draft draft;
+    lab_reader(lab, 0, holding);
+    assert_ok(lab_send(writer, 4, 8, 0));
+    assert_ok(lab_draft(writer, ALARM_LANE, 8, 0, &draft));
+    writer_abandon(writer, &draft);
+    assert_result(lab_send(writer, 4, 8, 0), -ENOBUFS);
 }
 
 static void a_waiting_reader_notices_that_its_block_was_reused(void **state)
@@ -102,6 +127,8 @@ int main(void)
         LAB_TEST(order_holds_while_the_ticket_counter_wraps),
         LAB_TEST(a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane),
         LAB_TEST(an_idle_producers_budget_takes_no_room_and_cannot_overfill),
+        LAB_TEST(a_cursor_caught_between_its_two_stores_hides_no_bytes),
+        LAB_TEST(an_aborted_alarm_leaves_its_reserved_room_to_no_other_lane),
         LAB_TEST(a_waiting_reader_notices_that_its_block_was_reused),
         LAB_TEST(a_damaged_record_is_an_error),
     };

@@ -66,11 +66,10 @@ static void *write_all(void *context)
         } else {
             struct draft draft;
             assert_ok(r);
-            assert_ok(writer_begin(writer, peer->size, (struct lanebus_qos){ peer->priority, 0 },
-                                   false, &draft));
+            assert_ok(writer_begin(writer, peer->priority, peer->size, &draft));
             payload_fill(mempcpy(draft.payload, &stamp, sizeof stamp), peer->size - sizeof stamp,
                          stamp.number);
-            writer_finish(writer, &draft, peer->size);
+            writer_finish(writer, &draft, peer->size, writer_clock(writer), 0);
             writer_notify(writer);
         }
         store_release(&peer->run->finished[peer->index], stamp.number);

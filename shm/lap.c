@@ -1,0 +1,49 @@
+#include "shm/lap.h"
+
+/* A fetch, with the reading of the clock, takes about 40 ns through a shared cache and 130 without.
+ */
+#define FAR_FETCH_NS 100
+#define VOTES_MAX    16
+
+struct lap_limit {
+    uint64_t bytes;
+    int64_t ns;
+};
+
+static const struct lap_limit near_lap = { 4 << 20, 2 * NS_PER_MS };
+static const struct lap_limit far_lap = { 96 << 20, 40 * NS_PER_MS };
+
+void lap_measure(struct distance *distance, const struct census *census, uint32_t ring)
+{
+    const struct channel *channel = census->channel;
+    if (channel_subscription_slots(channel) == 0)
+        return;
+    const struct shared_position *cursor =
+        channel_cursor(channel, census->counts[ring].laggard, ring);
+    int64_t start = clock_ns(CLOCK_MONOTONIC);
+    (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
+    int64_t took = clock_ns(CLOCK_MONOTONIC) - start;
+    distance->far_votes +=
+        took > FAR_FETCH_NS ? distance->far_votes < VOTES_MAX : -(distance->far_votes > 0);
+}
+
+int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct distance distance)
+{
+    struct lap *lap = &channel->header->lap;
+    struct lap_limit limit = distance.far_votes > VOTES_MAX / 2 ? far_lap : near_lap;
+    uint32_t from = load_relaxed(&lap->next_unit);
+    uint64_t units = load_relaxed(&lap->units);
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (units * channel_unit_size(channel) >= MIN(limit.bytes, 3 * channel->geometry.max_bytes) ||
+        (uint64_t)now - load_relaxed(&lap->start) > (uint64_t)limit.ns ||
+        from > pool_backed_units(channel)) {
+        from = units = 0;
+        store_relaxed(&lap->start, now);
+    }
+    int unit = pool_claim(channel, slot, span, from);
+    if (unit >= 0) {
+        store_relaxed(&lap->next_unit, unit + span);
+        store_relaxed(&lap->units, units + span);
+    }
+    return unit;
+}
