@@ -31,7 +31,7 @@ struct hosted {
 
 /* `settings` are complete, and `id` is unique on the bus. */
 int hosted_create(const struct home *home, uint64_t id, const char *name,
-                  const struct lanebus_settings *settings, struct hosted **hosted);
+                  const struct lanebus_settings *settings, struct hosted **out);
 
 /* Removes the objects' names. Clients keep the memory that they have mapped. */
 void hosted_unlink(struct hosted *hosted);

@@ -27,7 +27,7 @@ struct members {
 
 /* Gives a member, of which `hosted`, `role`, `pid`, `label` and `list` are set, its slot and the
  * descriptors to send to it. */
-int members_admit(struct members *members, const struct member *applicant, struct member **member,
+int members_admit(struct members *members, const struct member *applicant, struct member **out,
                   int fds[2]);
 
 struct member *members_find(const struct members *members, uint64_t id);

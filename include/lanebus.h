@@ -225,7 +225,7 @@ enum lanebus_hint {
 /* -EUSERS: the channel has `max-producers` already. -ENOSPC: shared memory is full. */
 int lanebus_producer_open(struct lanebus *bus, const char *channel,
                           const struct lanebus_producer_options *options,
-                          struct lanebus_producer **producer);
+                          struct lanebus_producer **out);
 void lanebus_producer_close(struct lanebus_producer **producer);
 
 const char *lanebus_producer_channel(const struct lanebus_producer *producer);
@@ -317,7 +317,7 @@ struct lanebus_message {
 /* -EUSERS: the channel has `max-consumers` already. -ENOSPC: shared memory is full. */
 int lanebus_consumer_open(struct lanebus *bus, const char *channel,
                           const struct lanebus_consumer_options *options,
-                          struct lanebus_consumer **consumer);
+                          struct lanebus_consumer **out);
 void lanebus_consumer_close(struct lanebus_consumer **consumer);
 
 /* All the losses that it has met, with those that no message has reported yet. */

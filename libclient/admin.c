@@ -101,7 +101,7 @@ int lanebus_stat(struct lanebus *bus, const char *name, struct lanebus_stat **st
     int r = name ? request_init(&request, CONTROL_STAT, name, NULL) : 0;
     if (r == 0)
         r = request_call(bus, &request, &reply, &fd, 1);
-    if (r < 0)
+    if (r != 0)
         return r;
     r = read_stat(fd, reply.count, stat);
     close(fd);

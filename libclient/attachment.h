@@ -30,7 +30,7 @@ struct attachment_options {
 };
 
 int attachment_open(struct lanebus *bus, const struct attachment_options *options,
-                    struct attachment **attachment);
+                    struct attachment **out);
 
 /* Accepts NULL. */
 void attachment_close(struct attachment *attachment);

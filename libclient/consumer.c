@@ -33,33 +33,32 @@ static int read_options(struct lanebus_consumer_options *options,
 }
 
 int lanebus_consumer_open(struct lanebus *bus, const char *channel,
-                          const struct lanebus_consumer_options *given,
+                          const struct lanebus_consumer_options *options,
                           struct lanebus_consumer **out)
 {
-    struct lanebus_consumer_options options;
+    struct lanebus_consumer_options ours;
     struct attachment *attachment;
     *out = NULL;
-    int r = read_options(&options, given);
+    int r = read_options(&ours, options);
     if (r == 0)
         r = attachment_open(bus,
                             &(struct attachment_options){ .channel = channel,
-                                                          .settings = options.settings,
-                                                          .if_missing = options.if_missing,
-                                                          .wait_ns = options.wait_ns,
-                                                          .consumer_label = options.label,
+                                                          .settings = ours.settings,
+                                                          .if_missing = ours.if_missing,
+                                                          .wait_ns = ours.wait_ns,
+                                                          .consumer_label = ours.label,
                                                           .lay_out = lay_out },
                             &attachment);
-    if (r < 0)
+    if (r != 0)
         return r;
 
     struct lanebus_consumer *consumer = attachment->handle;
     consumer->attachment = attachment;
     consumer->waiter.event = &attachment->channel.signals->message;
-    consumer->waiter.spin = options.spin;
+    consumer->waiter.spin = ours.spin;
     consumer->waiter.pauses = 1;
-    r = reader_open(
-        &consumer->reader,
-        (struct reader_options){ .lossy = options.lossy || options.depth, .depth = options.depth });
+    r = reader_open(&consumer->reader, (struct reader_options){ .lossy = ours.lossy || ours.depth,
+                                                                .depth = ours.depth });
     if (r < 0)
         lanebus_consumer_close(&consumer);
     *out = consumer;

@@ -18,22 +18,22 @@ static void lay_out(struct attachment *attachment, struct carver *memory)
 }
 
 int lanebus_producer_open(struct lanebus *bus, const char *channel,
-                          const struct lanebus_producer_options *given,
+                          const struct lanebus_producer_options *options,
                           struct lanebus_producer **out)
 {
-    struct lanebus_producer_options options;
+    struct lanebus_producer_options ours;
     struct attachment *attachment;
     *out = NULL;
-    int r = options_read(&options, sizeof options, given, "lanebus_producer_options");
+    int r = options_read(&ours, sizeof ours, options, "lanebus_producer_options");
     if (r == 0)
         r = attachment_open(bus,
                             &(struct attachment_options){ .channel = channel,
-                                                          .settings = options.settings,
-                                                          .if_missing = options.if_missing,
-                                                          .wait_ns = options.wait_ns,
+                                                          .settings = ours.settings,
+                                                          .if_missing = ours.if_missing,
+                                                          .wait_ns = ours.wait_ns,
                                                           .lay_out = lay_out },
                             &attachment);
-    if (r < 0)
+    if (r != 0)
         return r;
 
     struct lanebus_producer *producer = attachment->handle;

@@ -9,7 +9,7 @@
 
 #include "shm/base.h"
 
-#define RECORD_ALIGN 16
+#define RECORD_ALIGN ((size_t)16)
 
 /* A word is  size:32 | unit:24 | flags:8. */
 enum record_flag {
