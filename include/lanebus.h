@@ -41,6 +41,9 @@ extern "C" {
 struct lanebus;
 struct lanebus_producer;
 struct lanebus_consumer;
+struct lanebus_set;
+struct lanebus_properties;
+struct lanebus_message;
 
 /* The cause of this thread's latest failure. A receive that finds nothing sets no text. */
 const char *lanebus_last_error(void);
@@ -60,7 +63,7 @@ struct lanebus_options {
 /* -ECONNREFUSED: no daemon runs. -ETIMEDOUT: it does not answer. -EPROTO: another version. */
 int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus);
 
-/* Also closes the producers and consumers still open on the bus, whose handles then dangle.
+/* Also closes the producers, consumers and sets still open on the bus, whose handles then dangle.
  * Like every close, it sets the handle to NULL and accepts one that is NULL already. */
 void lanebus_close(struct lanebus **bus);
 
@@ -68,6 +71,10 @@ void lanebus_close(struct lanebus **bus);
 int lanebus_stop_daemon(struct lanebus *bus);
 
 /* ---- Channel settings (docs/settings.md) ---- */
+
+enum lanebus_kind { LANEBUS_TOPIC = 1, LANEBUS_QUEUE };
+
+enum lanebus_on_failure { LANEBUS_FAILURE_DETACH = 1, LANEBUS_FAILURE_KEEP };
 
 enum lanebus_order { LANEBUS_ORDER_PRIORITY = 1, LANEBUS_ORDER_FIFO, LANEBUS_ORDER_ANY };
 
@@ -92,23 +99,38 @@ enum {
     LANEBUS_SET_REALTIME = 1 << 8,
     LANEBUS_SET_MAX_PRODUCERS = 1 << 9,
     LANEBUS_SET_MAX_CONSUMERS = 1 << 10,
+    LANEBUS_SET_KIND = 1 << 11,
+    LANEBUS_SET_CONFIRM = 1 << 12,
+    LANEBUS_SET_ACK_TIMEOUT = 1 << 13,
+    LANEBUS_SET_ON_FAILURE = 1 << 14,
+    LANEBUS_SET_MAX_DELIVERIES = 1 << 15,
+    LANEBUS_SET_SENDERS = 1 << 16,
+    LANEBUS_SET_MAX_SENDERS = 1 << 17,
+    LANEBUS_SET_DEAD_LETTER = 1 << 18,
 };
 
-/* A setting is stated if its field is not zero, or if its bit is in `stated`. */
+/* A setting is stated if its field is not zero or empty, or if its bit is in `stated`. */
 struct lanebus_settings {
     size_t size;
     uint64_t stated;
     int64_t order;     /* enum lanebus_order; fixed at creation */
     int64_t when_full; /* enum lanebus_when_full */
     int64_t priority;
-    int64_t ttl_ms;        /* 0: never */
-    int64_t max_messages;  /* fixed */
-    int64_t max_bytes;     /* of payload; fixed */
-    int64_t reserve;       /* further messages that only priority 9 may store */
-    int64_t history;       /* newest messages kept for consumers that come later */
-    int64_t realtime;      /* 0 or 1; fixed */
-    int64_t max_producers; /* fixed */
-    int64_t max_consumers; /* fixed */
+    int64_t ttl_ms;         /* 0: never */
+    int64_t max_messages;   /* fixed */
+    int64_t max_bytes;      /* of payload; fixed */
+    int64_t reserve;        /* further messages that only priority 9 may store */
+    int64_t history;        /* newest messages kept for consumers that come later */
+    int64_t realtime;       /* 0 or 1; fixed */
+    int64_t max_producers;  /* fixed */
+    int64_t max_consumers;  /* fixed */
+    int64_t kind;           /* enum lanebus_kind; fixed */
+    int64_t confirm;        /* 0 or 1: every consumer must acknowledge; fixed */
+    int64_t ack_timeout_ms; /* 0: none */
+    int64_t on_failure;     /* enum lanebus_on_failure */
+    int64_t max_deliveries;
+    int64_t senders, max_senders;           /* sender threads, at first and at most */
+    char dead_letter[LANEBUS_NAME_MAX + 1]; /* empty: none */
 };
 
 struct lanebus_setting_info {
@@ -116,7 +138,7 @@ struct lanebus_setting_info {
     const char *values;  /* "block, oldest, lowest, newest or reject" */
     const char *summary; /* one line of help */
     bool fixed;          /* cannot change on a live channel */
-    bool numeric;        /* its field is a quantity, not a choice among words */
+    bool numeric;        /* its field is a quantity, not a word or a name */
 };
 
 /* Describes the index-th setting; NULL past the last. */
@@ -125,9 +147,10 @@ const struct lanebus_setting_info *lanebus_setting_info(size_t index);
 /* States one setting from text, as in ("ttl", "250ms"). Letter case does not matter. */
 int lanebus_settings_parse(struct lanebus_settings *settings, const char *name, const char *value);
 
-#define LANEBUS_SETTING_TEXT_SIZE 32
+#define LANEBUS_SETTING_TEXT_SIZE (LANEBUS_NAME_MAX + 1)
 
-/* Writes the index-th setting in the form that lanebus_settings_parse() reads. Returns its field.
+/* Writes the index-th setting in the form that lanebus_settings_parse() reads. Returns its field,
+ * or 0 for a name.
  */
 int64_t lanebus_settings_format(const struct lanebus_settings *settings, size_t index,
                                 char text[LANEBUS_SETTING_TEXT_SIZE]);
@@ -136,6 +159,9 @@ int64_t lanebus_settings_format(const struct lanebus_settings *settings, size_t 
 int lanebus_parse_duration(const char *text, int64_t *ns);
 
 /* ---- Channels ---- */
+
+/* Whether a text can name a channel or a subscription. */
+int lanebus_check_name(const char *name);
 
 /* Makes a static channel, or makes a dynamic one static.
  * -EEXIST: it exists, and differs in a stated setting. */
@@ -153,6 +179,19 @@ int lanebus_channel_settings(struct lanebus *bus, const char *name,
 /* Sends then fail with -EIDRM; so do receives, once they have taken what was stored. */
 int lanebus_channel_delete(struct lanebus *bus, const char *name);
 
+/* These three act on one named subscription, or on all of a channel's if `subscription` is NULL.
+ * Purging drops the stored messages that no consumer holds, or only the parked ones. Retrying makes
+ * parked messages wait for delivery again. Each writes how many to `count`, which may be NULL. */
+int lanebus_purge(struct lanebus *bus, const char *channel, const char *subscription,
+                  uint64_t *count);
+int lanebus_purge_parked(struct lanebus *bus, const char *channel, const char *subscription,
+                         uint64_t *count);
+int lanebus_retry(struct lanebus *bus, const char *channel, const char *subscription,
+                  uint64_t *count);
+
+/* Deletes a named subscription, with what waits for it. -ENOENT. -EBUSY: it has consumers. */
+int lanebus_unsubscribe(struct lanebus *bus, const char *channel, const char *subscription);
+
 /* Sends that stored nothing, and stored messages that a consumer did not get. */
 struct lanebus_losses {
     uint64_t unheard;   /* sends that returned LANEBUS_UNHEARD */
@@ -161,25 +200,40 @@ struct lanebus_losses {
     uint64_t evicted;   /* stored messages that `oldest` or `lowest` dropped to make room */
     uint64_t expired;   /* once if dropped to make room, else once per consumer that passed it */
     uint64_t skipped;   /* once per lossy consumer that fell behind it */
+    uint64_t purged;    /* by lanebus_purge() and lanebus_purge_parked() */
+    uint64_t dead_lettered; /* moved to the dead-letter channel */
+};
+
+struct lanebus_consumer_stat {
+    uint64_t id;
+    uint64_t held; /* messages that it has yet to acknowledge */
+    int32_t pid;
+    int32_t block; /* the sender thread that wakes it among many sleepers; -1 for none */
+    bool detached; /* by on-failure=detach */
+    char label[LANEBUS_LABEL_MAX + 1];
 };
 
 struct lanebus_subscription_stat {
-    uint64_t id;
-    uint64_t backlog;      /* messages that wait for it */
-    uint64_t missed;       /* as lanebus_consumer_missed() */
-    int64_t oldest_age_ns; /* of its backlog; -1 if that is empty or carries no send time */
-    int32_t pid;
+    char name[LANEBUS_NAME_MAX + 1]; /* empty for a consumer's own, and for a queue's */
+    bool is_shared;                  /* it is named, or a queue's */
     bool lossy;
-    char label[LANEBUS_LABEL_MAX + 1];
+    uint64_t backlog; /* messages that wait for a first or a further delivery */
+    uint64_t held;    /* delivered, and not yet acknowledged */
+    uint64_t parked;
+    uint64_t missed;       /* by all its consumers */
+    int64_t oldest_age_ns; /* of its backlog; -1 if that is empty or carries no send time */
+    size_t consumer_count;
+    const struct lanebus_consumer_stat *consumers;
 };
 
 struct lanebus_channel_stat {
     char name[LANEBUS_NAME_MAX + 1];
     bool is_static;
     uint32_t producers, consumers;
+    uint32_t senders;               /* sender threads that run now */
     uint64_t sent;                  /* messages ever stored */
     uint64_t messages, bytes;       /* stored now */
-    uint64_t depth[LANEBUS_LANES];  /* `messages`, by priority */
+    uint64_t depth[LANEBUS_LANES];  /* `messages` by priority, with those that are held or parked */
     uint64_t memory, memory_in_use; /* bytes of message memory: backed, and not reusable now */
     struct lanebus_losses losses;
     size_t subscription_count;
@@ -211,9 +265,17 @@ struct lanebus_producer_options {
     int64_t wait_ns;                         /* default: the bus's timeout */
 };
 
+enum lanebus_delivery_mode {
+    LANEBUS_MODE_OF_CHANNEL, /* persistent if the channel is; never read back */
+    LANEBUS_TRANSIENT,
+    LANEBUS_PERSISTENT, /* -ENOTSUP on a channel that does not persist */
+};
+
 struct lanebus_qos {
-    int priority;   /* 0 to 9, higher first */
-    int64_t ttl_ms; /* from the moment of storing; 0 for never */
+    int priority; /* 0 to 9, higher first */
+    enum lanebus_delivery_mode delivery_mode;
+    int64_t ttl_ms;                              /* from the moment of storing; 0 for never */
+    const struct lanebus_properties *properties; /* copied into the message; may be NULL */
 };
 
 enum lanebus_hint {
@@ -222,21 +284,28 @@ enum lanebus_hint {
     LANEBUS_HINT_PRECISE_TIME = 1 << 2, /* instead of the time of the kernel's last tick */
 };
 
-/* -EUSERS: the channel has `max-producers` already. -ENOSPC: shared memory is full. */
+/* With a NULL `channel` the producer is unbound: it names a channel in each send.
+ * -EUSERS: the channel has `max-producers` already. -ENOSPC: shared memory is full. */
 int lanebus_producer_open(struct lanebus *bus, const char *channel,
                           const struct lanebus_producer_options *options,
                           struct lanebus_producer **out);
 void lanebus_producer_close(struct lanebus_producer **producer);
 
+/* NULL if it is unbound. */
 const char *lanebus_producer_channel(const struct lanebus_producer *producer);
 
-/* The `sender` of this producer's messages. */
+/* The largest message, with its properties, that its channel takes; 0 if it is unbound. */
+size_t lanebus_producer_max_size(const struct lanebus_producer *producer);
+
+/* The `sender` of this producer's messages; 0 if it is unbound, and has one for each channel. */
 uint64_t lanebus_producer_id(const struct lanebus_producer *producer);
 
 /* The producer's own values where it has set them, else the channel's present ones. */
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer);
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority);
 int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms);
+int lanebus_producer_set_delivery_mode(struct lanebus_producer *producer,
+                                       enum lanebus_delivery_mode mode);
 
 /* A set of enum lanebus_hint; none at first. */
 unsigned lanebus_producer_hints(const struct lanebus_producer *producer);
@@ -250,6 +319,10 @@ int lanebus_producer_set_timeout(struct lanebus_producer *producer, int64_t time
 int lanebus_producer_wait_consumers(struct lanebus_producer *producer, unsigned count,
                                     int64_t timeout_ns);
 
+/* A descriptor to poll for reading, which the producer owns. It stops being readable when a send
+ * fills the channel or finds it full, and is readable again once there may be room. */
+int lanebus_producer_fd(struct lanebus_producer *producer);
+
 /* Makes the call that waits now, or else the next one that would wait, fail with -EINTR.
  * Safe from any thread and in a signal handler. A signal alone interrupts nothing. */
 void lanebus_producer_interrupt(struct lanebus_producer *producer);
@@ -259,11 +332,19 @@ void lanebus_producer_interrupt(struct lanebus_producer *producer);
  *   -EMSGSIZE  over a quarter of `max-bytes`      -EINVAL   a priority or TTL out of range
  *   -ENOSPC    shared memory is full              -EIDRM    the channel was deleted
  *   -EINTR     interrupted while waiting          -EBUSY    a reservation is open
- *   -EBADMSG   the channel's memory is damaged
+ *   -ENOTSUP   persistent, on a channel that is not   -EDESTADDRREQ  the producer is unbound
+ *   -EBADMSG   a well-known property cannot be converted, or the channel's memory is damaged
  * A NULL `qos` stands for the producer's. */
 int lanebus_send(struct lanebus_producer *producer, const void *data, size_t size);
 int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
                       const struct lanebus_qos *qos);
+
+/* For an unbound producer, else -EISCONN. They never create the channel: -ENOENT. The producer
+ * stays attached to the last 64 channels that heard it. */
+int lanebus_send_to(struct lanebus_producer *producer, const char *channel, const void *data,
+                    size_t size);
+int lanebus_send_to_with(struct lanebus_producer *producer, const char *channel, const void *data,
+                         size_t size, const struct lanebus_qos *qos);
 
 /* Sends one message, made of all the parts. */
 int lanebus_send_gather(struct lanebus_producer *producer, const struct iovec *parts, size_t count,
@@ -282,7 +363,42 @@ int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct
 int lanebus_commit(struct lanebus_producer *producer, size_t size);
 void lanebus_abort(struct lanebus_producer *producer);
 
-/* ---- Consumers ---- */
+enum lanebus_failure_cause {
+    LANEBUS_FAILED_GONE = 1, /* it closed or died before it acknowledged */
+    LANEBUS_FAILED_LATE,     /* it passed `ack-timeout` */
+    LANEBUS_FAILED_SPENT,    /* it used up a message's `max-deliveries` */
+    LANEBUS_FAILED_PENDING,  /* it had not acknowledged when the wait timed out */
+};
+
+struct lanebus_failure {
+    uint64_t consumer; /* its id in a stat; 0 for a shared subscription as a whole */
+    int32_t pid;
+    enum lanebus_failure_cause cause;
+    char label[LANEBUS_LABEL_MAX + 1]; /* or the start of that subscription's name */
+};
+
+/* Under confirm=yes (else -ENOTSUP), waits until every subscription has acknowledged all that this
+ * producer stored since its last wait that did not time out. -ECOMM: nothing is left to wait for,
+ * but some message never will be acknowledged. -ETIMEDOUT, -EINTR, -EIDRM.
+ * Whatever the result, up to `*count` consumers that failed meanwhile are written to `failures`,
+ * and their number to `*count`. The latest 16 are remembered. Both pointers may be NULL. */
+int lanebus_wait_acknowledged(struct lanebus_producer *producer, int64_t timeout_ns,
+                              struct lanebus_failure *failures, size_t *count);
+
+/* Sends a message with a reply-to and a correlation id, and waits for the reply, which is valid
+ * until the producer's next request. The request expires with the timeout. -ENOTCONN at once if no
+ * consumer serves the channel, -ENOBUFS if it discards the request, -ETIMEDOUT, or a send's error.
+ */
+int lanebus_request(struct lanebus_producer *producer, const void *data, size_t size,
+                    const struct lanebus_qos *qos, struct lanebus_message *reply,
+                    int64_t timeout_ns);
+
+/* Answers through an unbound producer. -ENOMSG: the message has no reply-to. LANEBUS_UNHEARD: the
+ * requester has gone. */
+int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_message *request,
+                  const void *data, size_t size, const struct lanebus_qos *qos);
+
+/* ---- Consumers (docs/delivery.md) ---- */
 
 enum lanebus_spin {
     LANEBUS_SPIN_ADAPTIVE, /* spin briefly before sleeping, while that pays */
@@ -299,19 +415,30 @@ struct lanebus_consumer_options {
     int64_t lossy;     /* 1: never hold the channel back; skip what is a whole channel behind */
     int64_t depth;     /* get only the newest `depth` messages of each lane; implies `lossy` */
     int64_t spin;      /* enum lanebus_spin */
+    const char *subscription; /* a name to share, and to resume under; only on a topic */
+    int64_t manual_ack;       /* 1: a receive does not acknowledge the messages before it */
+    int64_t direct_wake; /* 1: never wait behind a sender thread; implied on a real-time channel */
+    int64_t browse; /* 1: see what the queue, `subscription` or topic holds now, and take nothing */
+    void *context;  /* for lanebus_consumer_context() */
 };
 
 struct lanebus_message {
-    const void *data; /* in shared memory, aligned to 16; valid until the next receive or close */
+    /* In shared memory, aligned to 16. Valid until the next receive or close; with `manual_ack`,
+     * also until it is acknowledged. It is not valid once it has been given back. */
+    const void *data;
     size_t size;
     uint64_t serial; /* rises with each send; with `sender`, an id that is unique on the bus */
-    uint64_t missed; /* messages that this consumer lost since the one before */
+    uint64_t missed; /* messages that its subscription lost since the one before */
     uint64_t sender; /* lanebus_producer_id() */
     int32_t sender_pid;
     uint32_t sender_uid;
-    int64_t time_ns; /* of sending, since the Unix epoch */
+    int64_t time_ns;  /* of sending, since the Unix epoch */
+    uint64_t receipt; /* not 0 if it has to be acknowledged */
     int priority;
-    bool history; /* it was sent before this consumer opened */
+    uint32_t deliveries;      /* 1 the first time; to a browser, how many there have been */
+    uint32_t properties_size; /* 0 if it has none */
+    bool history;             /* it was sent before its subscription began */
+    bool parked;              /* only a browser sees these */
 };
 
 /* -EUSERS: the channel has `max-consumers` already. -ENOSPC: shared memory is full. */
@@ -320,7 +447,14 @@ int lanebus_consumer_open(struct lanebus *bus, const char *channel,
                           struct lanebus_consumer **out);
 void lanebus_consumer_close(struct lanebus_consumer **consumer);
 
-/* All the losses that it has met, with those that no message has reported yet. */
+const char *lanebus_consumer_channel(const struct lanebus_consumer *consumer);
+void *lanebus_consumer_context(const struct lanebus_consumer *consumer);
+
+/* A descriptor to poll for reading, which the consumer owns: it is readable while a message waits,
+ * and receives keep it so. -EBUSY: the consumer is in a set. */
+int lanebus_consumer_fd(struct lanebus_consumer *consumer);
+
+/* All the losses that its subscription has met, with those that no message has reported yet. */
 uint64_t lanebus_consumer_missed(const struct lanebus_consumer *consumer);
 
 /* As lanebus_producer_interrupt(). */
@@ -328,7 +462,8 @@ void lanebus_consumer_interrupt(struct lanebus_consumer *consumer);
 
 /* Each receive returns 0 with a message, or:
  *   -EAGAIN  nothing came in time    -EIDRM    the channel was deleted, and nothing is left
- *   -EINTR   interrupted             -EBADMSG  the channel's memory is damaged */
+ *   -EINTR   interrupted             -EBADMSG  the channel's memory is damaged
+ *   -ENOBUFS it holds too many       -ECONNABORTED  it passed `ack-timeout`, and was detached */
 int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
                     int64_t timeout_ns);
 int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_message *message,
@@ -338,6 +473,115 @@ int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_mess
  * wait. All stay valid until the next receive. */
 int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_message *messages,
                           size_t capacity, int64_t timeout_ns);
+
+/* On a queue, on a named subscription and under confirm=yes, a message is the consumer's until it
+ * is acknowledged: by these calls, or without `manual_ack` by the next receive. A close gives back
+ * what is left. -ESTALE: it is no longer the consumer's, for it passed `ack-timeout` or was settled
+ * already. Acknowledging a message that needs none does nothing. */
+int lanebus_ack(struct lanebus_consumer *consumer, const struct lanebus_message *message);
+int lanebus_ack_all(struct lanebus_consumer *consumer);
+
+/* Has the message delivered again, ahead of its lane. -ENOTSUP: it has no receipt. */
+int lanebus_give_back(struct lanebus_consumer *consumer, const struct lanebus_message *message);
+
+/* Makes the message's `ack-timeout` end no sooner than this long from now. */
+int lanebus_extend(struct lanebus_consumer *consumer, const struct lanebus_message *message,
+                   int64_t timeout_ns);
+
+/* ---- Sets of consumers ---- */
+
+/* A set and its consumers belong to one thread at a time. Closing it leaves them open. */
+int lanebus_set_open(struct lanebus *bus, struct lanebus_set **out);
+void lanebus_set_close(struct lanebus_set **set);
+
+/* -EBUSY: it is in a set, has its own descriptor, or listens. Closing a consumer removes it. */
+int lanebus_set_add(struct lanebus_set *set, struct lanebus_consumer *consumer);
+int lanebus_set_remove(struct lanebus_set *set, struct lanebus_consumer *consumer);
+
+/* As lanebus_consumer_fd() and lanebus_consumer_interrupt(). */
+int lanebus_set_fd(struct lanebus_set *set);
+void lanebus_set_interrupt(struct lanebus_set *set);
+
+/* Receives from the consumer whose next message has the highest priority; equals take turns. It
+ * counts as the next receive of the consumer that it served last. If a consumer fails, its error is
+ * returned and it leaves the set. `*from` is that consumer in both cases; `from` may be NULL. */
+int lanebus_set_receive(struct lanebus_set *set, struct lanebus_message *message,
+                        struct lanebus_consumer **from, int64_t timeout_ns);
+
+/* ---- Callbacks ---- */
+
+/* Returning 0 acknowledges the message, unless `manual_ack` is set; anything else gives it back.
+ * `message` is NULL if the consumer has failed, and lanebus_last_error() then says why. */
+typedef int lanebus_callback(void *context, struct lanebus_consumer *consumer,
+                             const struct lanebus_message *message);
+
+/* Starts a thread, with all signals blocked, that receives and calls back. The consumer or the set
+ * belongs to that thread until it is unlistened or closed, which waits for a running callback.
+ * -EBUSY: it listens already. -EDEADLK: unlisten from the callback, which must not close it either.
+ */
+int lanebus_consumer_listen(struct lanebus_consumer *consumer, lanebus_callback *callback,
+                            void *context);
+int lanebus_consumer_unlisten(struct lanebus_consumer *consumer);
+int lanebus_set_listen(struct lanebus_set *set, lanebus_callback *callback, void *context);
+int lanebus_set_unlisten(struct lanebus_set *set);
+
+/* ---- Properties ---- */
+
+/* These are converted to strings. A send fails with -EBADMSG if `type` or `reply-to` is bytes, or
+ * if `reply-to` cannot name a channel. A correlation id may stay bytes. */
+#define LANEBUS_PROPERTY_TYPE           "type"
+#define LANEBUS_PROPERTY_CORRELATION_ID "correlation-id"
+#define LANEBUS_PROPERTY_REPLY_TO       "reply-to"
+
+/* For the names and values of one message, with 4 bytes for each. */
+#define LANEBUS_PROPERTIES_SIZE_MAX 65535
+
+int lanebus_properties_new(struct lanebus_properties **out);
+void lanebus_properties_free(struct lanebus_properties **properties);
+void lanebus_properties_clear(struct lanebus_properties *properties);
+
+/* Each replaces a property of that name, and allocates nothing. Names follow the rule for channels.
+ * -E2BIG past the size limit. */
+int lanebus_properties_set_bool(struct lanebus_properties *properties, const char *name,
+                                bool value);
+int lanebus_properties_set_int(struct lanebus_properties *properties, const char *name,
+                               int64_t value);
+int lanebus_properties_set_double(struct lanebus_properties *properties, const char *name,
+                                  double value);
+int lanebus_properties_set_string(struct lanebus_properties *properties, const char *name,
+                                  const char *value);
+int lanebus_properties_set_bytes(struct lanebus_properties *properties, const char *name,
+                                 const void *data, size_t size);
+
+/* As in JMS, a bool, an integer or a double also reads as a string, and a string as any of those
+ * three; it is true if it is "true" in any letter case. -EBADMSG: no such conversion, or the string
+ * is no number. -ENOENT: no such property. */
+int lanebus_property_bool(const struct lanebus_message *message, const char *name, bool *value);
+int lanebus_property_int(const struct lanebus_message *message, const char *name, int64_t *value);
+int lanebus_property_double(const struct lanebus_message *message, const char *name, double *value);
+
+/* Returns the length of the text, which ends with a NUL. -ERANGE: `capacity` is too small. */
+int lanebus_property_string(const struct lanebus_message *message, const char *name, char *text,
+                            size_t capacity);
+
+/* `*data` points into the message. */
+int lanebus_property_bytes(const struct lanebus_message *message, const char *name,
+                           const void **data, size_t *size);
+
+enum lanebus_type { LANEBUS_BOOL = 1, LANEBUS_INT, LANEBUS_DOUBLE, LANEBUS_STRING, LANEBUS_BYTES };
+
+struct lanebus_property {
+    char name[LANEBUS_NAME_MAX + 1];
+    enum lanebus_type type;
+    int64_t integer; /* or a bool */
+    double real;
+    const void *data; /* of bytes, or of a string without its NUL; points into the message */
+    size_t size;
+};
+
+/* Lists a message's properties: `*position` starts at 0. Returns 1, or 0 after the last. */
+int lanebus_property_next(const struct lanebus_message *message, size_t *position,
+                          struct lanebus_property *property);
 
 #pragma GCC visibility pop
 
