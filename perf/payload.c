@@ -38,12 +38,21 @@ void tally_verify(const struct tally *tally)
             errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
 }
 
-void payload_mismatch(const struct tally *tally, uint64_t stamp, size_t size)
+uint64_t digest_of_jobs(uint64_t count)
 {
-    if (size != tally->size)
-        errx(EXIT_FAILURE, "a message of %zu bytes came where one of %zu was due", size,
-             tally->size);
-    uint64_t source = stamp >> PAYLOAD_SOURCE_SHIFT;
+    uint64_t digest = 0;
+    for (uint64_t stamp = 0; stamp < count; stamp++)
+        digest += digest_of_job(stamp);
+    return digest;
+}
+
+void payload_wrong_size(const struct tally *tally, size_t size)
+{
+    errx(EXIT_FAILURE, "a message of %zu bytes came where one of %zu was due", size, tally->size);
+}
+
+void payload_wrong_stamp(uint64_t stamp, uint64_t due)
+{
     errx(EXIT_FAILURE, "message %" PRIu64 " of source %" PRIu64 " came where %" PRIu64 " was due",
-         number_of(stamp), source, number_of(tally->next[source % PAYLOAD_SOURCES]));
+         number_of(stamp), stamp >> PAYLOAD_SOURCE_SHIFT, number_of(due));
 }

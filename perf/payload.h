@@ -21,6 +21,7 @@ struct tally {
     size_t size;
     size_t touched;                 /* how many bytes of each payload to write or read */
     unsigned source;                /* a writer's own */
+    uint64_t digest;                /* of the jobs that a worker has read */
     payload_vector damage;          /* the bits in which any payload differed from its stamp */
     uint64_t next[PAYLOAD_SOURCES]; /* the stamp that is due from each source */
 };
@@ -33,9 +34,13 @@ uint64_t tally_count(const struct tally *tally);
 /* Ends the process if any payload that it has read was damaged. */
 void tally_verify(const struct tally *tally);
 
-_Noreturn void payload_mismatch(const struct tally *tally, uint64_t stamp, size_t size);
+/* What the digests of all workers add up to, if each of `count` jobs came exactly once. */
+uint64_t digest_of_jobs(uint64_t count);
 
-/* Accounts for messages of the only producer that were dropped by design. */
+_Noreturn void payload_wrong_size(const struct tally *tally, size_t size);
+_Noreturn void payload_wrong_stamp(uint64_t stamp, uint64_t due);
+
+/* Accounts for messages of the only producer that were dropped by design, or checked elsewhere. */
 static inline void tally_skip(struct tally *tally, uint64_t count)
 {
     tally->next[0] += count;
@@ -61,17 +66,20 @@ static inline void payload_write(struct tally *tally, void *data)
     payload_write_as(tally, tally->source, data);
 }
 
-static inline void payload_read(struct tally *tally, const void *data, size_t size)
+static inline uint64_t payload_stamp(const void *data)
 {
     uint64_t stamp;
-    if (__builtin_expect(size != tally->size, 0))
-        payload_mismatch(tally, 0, size);
     memcpy(&stamp, data, sizeof stamp);
-    uint64_t *due = &tally->next[(stamp >> PAYLOAD_SOURCE_SHIFT) % PAYLOAD_SOURCES];
-    if (__builtin_expect(stamp != *due, 0))
-        payload_mismatch(tally, stamp, size);
-    *due = stamp + 1;
+    return stamp;
+}
 
+/* Checks that a payload is whole, and returns its stamp. */
+static inline uint64_t payload_scan(struct tally *tally, const void *data, size_t size)
+{
+    if (__builtin_expect(size != tally->size, 0))
+        payload_wrong_size(tally, size);
+
+    const uint64_t stamp = payload_stamp(data);
     const unsigned char *at = data;
     size_t left = tally->touched;
     payload_vector damage = { 0 };
@@ -86,6 +94,41 @@ static inline void payload_read(struct tally *tally, const void *data, size_t si
     for (; left > 0; at++, left--)
         damage |= (uint64_t)(*at ^ (unsigned char)stamp);
     tally->damage |= damage;
+    return stamp;
+}
+
+static inline void stamp_expect(uint64_t stamp, uint64_t due)
+{
+    if (__builtin_expect(stamp != due, 0))
+        payload_wrong_stamp(stamp, due);
+}
+
+/* For a consumer that gets every message of each source, in order. */
+static inline void payload_read(struct tally *tally, const void *data, size_t size)
+{
+    uint64_t stamp = payload_scan(tally, data, size);
+    uint64_t *due = &tally->next[(stamp >> PAYLOAD_SOURCE_SHIFT) % PAYLOAD_SOURCES];
+    stamp_expect(stamp, *due);
+    *due = stamp + 1;
+}
+
+/* Not linear, so that the errors of several wrong jobs do not cancel in a sum. */
+static inline uint64_t digest_of_job(uint64_t stamp)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = (stamp + 1) * golden_ratio;
+    mixed = (mixed ^ mixed >> 32) * golden_ratio;
+    return mixed ^ mixed >> 32;
+}
+
+/* For a worker, which gets some of the only producer's messages, in order. */
+static inline void payload_read_job(struct tally *tally, const void *data, size_t size)
+{
+    uint64_t stamp = payload_scan(tally, data, size);
+    if (__builtin_expect(stamp < tally->next[0], 0))
+        payload_wrong_stamp(stamp, tally->next[0]);
+    tally->next[0] = stamp + 1;
+    tally->digest += digest_of_job(stamp);
 }
 
 #endif
