@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "perf/transport.h"
+#include "perf/workload.h"
 
 static struct run plan_run(const struct contest *contest, const struct entrant *entrant,
                            const struct options *options)
@@ -21,10 +22,13 @@ static struct run plan_run(const struct contest *contest, const struct entrant *
     return run;
 }
 
-static void record(struct score *score, const struct result *result)
+static void record(struct score *score, const struct workload *workload,
+                   const struct result *result)
 {
     enum placement placement = placement_of(result->probe_before_ns);
-    if (placement != placement_of(result->probe_after_ns)) {
+    if (workload->ignores_placement) {
+        placement = PLACEMENT_EITHER;
+    } else if (placement != placement_of(result->probe_after_ns)) {
         score->dropped++;
         return;
     }
@@ -45,7 +49,7 @@ static void take_turn(struct contest *contest, struct score *score, const struct
     struct result result;
     switch (run_once(&run, &result)) {
     case RUN_DONE:
-        record(score, &result);
+        record(score, run.workload, &result);
         if (options->verbose)
             fprintf(stderr, "%s, %s: %.6g; cache line %.0f ns before, %.0f ns after\n", row,
                     entrant, result.figure, result.probe_before_ns, result.probe_after_ns);
@@ -77,7 +81,8 @@ void contest_hold(struct contest *contest, const struct row *row, const struct o
                 .excuse = (*entrant)->transport ? NULL : "absent",
             };
 
-    for (unsigned round = 0; round < options->rounds; round++)
+    unsigned rounds = row->max_rounds ? MIN(row->max_rounds, options->rounds) : options->rounds;
+    for (unsigned round = 0; round < rounds; round++)
         for (size_t i = 0; i < contest->score_count; i++)
             if (!contest->scores[i].excuse)
                 take_turn(contest, &contest->scores[i], options);

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum placement { PLACEMENT_SHARED, PLACEMENT_SEPARATE, PLACEMENTS };
+enum placement { PLACEMENT_SHARED, PLACEMENT_SEPARATE, PLACEMENT_EITHER, PLACEMENTS };
 
 /* In memory that both processes share; zeroed at first. */
 struct probe {

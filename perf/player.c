@@ -12,7 +12,7 @@ static bool is_producer(const struct player *player)
     return player->number < player->run->shape.producers;
 }
 
-static void meet(struct player *player)
+void player_meet(struct player *player)
 {
     pthread_barrier_wait(&player->board->barrier);
 }
@@ -23,26 +23,26 @@ static void open_ends(struct player *player)
     bool replies = player->run->workload->replies;
     struct link back = player->link;
     back.name = "back";
-    back.number++;
+    back.number = LINK_BACK;
 
     if (transport->attach)
         transport->attach(player->link.directory);
     if (!is_producer(player) || replies)
         player->receiver = transport->open_receiver(is_producer(player) ? &back : &player->link);
-    meet(player);
+    player_meet(player);
     if (is_producer(player) || replies)
         player->sender = transport->open_sender(is_producer(player) ? &player->link : &back);
-    meet(player);
+    player_meet(player);
     if (player->receiver && transport->accept_senders)
         transport->accept_senders(player->receiver);
-    meet(player);
+    player_meet(player);
 }
 
 static void close_ends(struct player *player)
 {
     const struct transport *transport = player->run->transport;
     /* Some transports drop the messages of a sender that has closed. */
-    meet(player);
+    player_meet(player);
     if (player->sender)
         transport->close_sender(player->sender);
     if (player->receiver)
@@ -77,14 +77,17 @@ static void probe_placement(struct player *player, double *round_trip_ns)
 
 static void agree_on_times(struct player *player)
 {
-    if (player->number == 0)
-        player->board->start = clock_now();
-    while ((player->start = player->board->start) == 0) {
-        if (player->link.index == 0)
-            link_idle(&player->link);
-        else
-            clock_nap(); /* out of the probe's way */
+    struct board *board = player->board;
+    if (player->number == 0) {
+        board->start = clock_now();
+        sem_post(&board->started);
+    } else if (player->link.index != 0) {
+        /* Out of the probe's way, which hundreds that look now and then would not be. */
+        sem_wait(&board->started);
+        sem_post(&board->started);
     }
+    while ((player->start = board->start) == 0)
+        link_idle(&player->link);
     player->measure_from = player->start + player->run->warm_up_ns;
     player->end = player->measure_from + player->run->duration_ns;
 }
@@ -97,7 +100,7 @@ void player_main(const struct run *run, const char *directory, struct board *boa
         .shape = *shape,
         .directory = directory,
         .name = "forth",
-        .number = 1,
+        .number = LINK_FORTH,
         .index = is_producer(&player) ? number : number - shape->producers,
         .crowded = shape->producers + shape->consumers > cpus_count(),
     };
@@ -143,4 +146,13 @@ void player_sample(struct player *player, double sample)
     struct board *board = player->board;
     if (board->sample_count < MAX_SAMPLES)
         board->samples[board->sample_count++] = (float)sample;
+}
+
+void player_sample_times(struct player *player, int64_t (*step)(struct player *))
+{
+    while (clock_now() < player->measure_from)
+        step(player);
+    do
+        player_sample(player, (double)step(player) / MICROSECOND);
+    while (clock_now() < player->end);
 }

@@ -3,6 +3,7 @@
 #define PERF_PLAYER_H
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "perf/placement.h"
 #include "perf/run.h"
@@ -11,10 +12,17 @@
 #define MAX_PLAYERS (MAX_PRODUCERS + MAX_CONSUMERS)
 #define MAX_SAMPLES (1 << 22)
 
+struct sleeper {
+    _Alignas(128) pid_t pid;
+    int64_t arrival; /* of its latest message */
+};
+
 /* What the players of a run share with each other and with the driver. */
 struct board {
     pthread_barrier_t barrier;
+    pid_t daemon;          /* 0 if the transport has none */
     _Atomic int64_t start; /* of the warm-up; 0 until it is known */
+    sem_t started;         /* for the players that sleep until then */
     double probe_before_ns, probe_after_ns;
     double figures[MAX_PLAYERS];
     struct probe probe;
@@ -23,7 +31,15 @@ struct board {
     _Alignas(128) _Atomic uint64_t promised;
     atomic_uint promises;
 
-    _Alignas(128) _Atomic uint64_t announced; /* for a workload's own use */
+    /* Each for the use of one workload. */
+    _Alignas(128) _Atomic uint64_t announced;
+    struct {
+        _Atomic uint64_t claimed, measured, digest;
+    } jobs;
+    struct {
+        _Atomic uint64_t arrivals;
+        struct sleeper each[MAX_CONSUMERS];
+    } sleepers;
 
     _Alignas(128) size_t sample_count;
     float samples[MAX_SAMPLES];
@@ -44,6 +60,9 @@ struct player {
 void player_main(const struct run *run, const char *directory, struct board *board,
                  unsigned number);
 
+/* Waits until all players have called it. */
+void player_meet(struct player *player);
+
 static inline void player_send(struct player *player, size_t count)
 {
     player->run->transport->send(player->sender, &player->sent, count);
@@ -62,5 +81,8 @@ bool player_expects_more(struct player *player);
 /* A workload reports one figure, or else samples from a single player. */
 void player_report(struct player *player, double figure);
 void player_sample(struct player *player, double sample);
+
+/* Repeats a step that returns a time in ns, and after the warm-up samples it in microseconds. */
+void player_sample_times(struct player *player, int64_t (*step)(struct player *));
 
 #endif

@@ -1,5 +1,6 @@
 #include "perf/report.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "perf/clock.h"
@@ -7,7 +8,8 @@
 #include "perf/memory.h"
 #include "perf/workload.h"
 
-static const char *const placement_names[PLACEMENTS] = { "shared cache", "separate caches" };
+static const char *const placement_names[PLACEMENTS] = { "shared cache", "separate caches",
+                                                         "either placement" };
 
 struct column {
     const char *title;
@@ -34,12 +36,16 @@ static void print_titles(const struct column *columns, size_t count)
         printf(" %8s", columns[i].title);
 }
 
+static int decimals_for(double value)
+{
+    return (value < 100) + (value < 10) + (value < 1);
+}
+
 static void print_values(struct series *series, const struct column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         double value = series_percentile(series, columns[i].percent);
-        int decimals = (value < 100) + (value < 10) + (value < 1);
-        printf(" %8.*f", decimals, value);
+        printf(" %8.*f", decimals_for(value), value);
     }
 }
 
@@ -50,7 +56,7 @@ static bool has_figures(const struct score *score, enum placement placement)
 
 static void print_heading(const struct score *first, enum placement placement)
 {
-    printf("  %-18s runs", placement_names[placement]);
+    printf("  %-20s runs", placement_names[placement]);
     print_titles(figure_columns, COUNT_OF(figure_columns));
     if (first->samples[placement].count > 0)
         print_titles(sample_columns, COUNT_OF(sample_columns));
@@ -59,21 +65,21 @@ static void print_heading(const struct score *first, enum placement placement)
 
 static void print_score(struct score *score, enum placement placement)
 {
-    printf("    %-16s %4zu", score->entrant->name, score->figures[placement].count);
+    printf("    %-18s %4zu", score->entrant->name, score->figures[placement].count);
     print_values(&score->figures[placement], figure_columns, COUNT_OF(figure_columns));
     if (score->samples[placement].count > 0)
         print_values(&score->samples[placement], sample_columns, COUNT_OF(sample_columns));
     putchar('\n');
 }
 
-/* 0 if the entrant has no run in this placement. */
+/* NAN if the entrant has no run in this placement. */
 static double median_of(struct contest *contest, const struct entrant *entrant,
                         enum placement placement)
 {
     for (size_t i = 0; i < contest->score_count; i++)
         if (contest->scores[i].entrant == entrant && has_figures(&contest->scores[i], placement))
             return series_percentile(&contest->scores[i].figures[placement], 50);
-    return 0;
+    return NAN;
 }
 
 static void print_target(struct contest *contest, const struct target *target,
@@ -82,20 +88,20 @@ static void print_target(struct contest *contest, const struct target *target,
     const struct workload *workload = contest->row->workload;
     bool at_least = target->bound == SPEED_AT_LEAST;
     double value = median_of(contest, target->subject, placement);
-    if (value == 0)
+    if (isnan(value))
         return;
 
     printf("    => %s: ", target->subject->name);
     if (target->reference) {
         double reference = median_of(contest, target->reference, placement);
-        if (reference == 0) {
+        if (isnan(reference)) {
             printf("no run of %s to compare with\n", target->reference->name);
             return;
         }
         value = at_least == workload->is_rate ? value / reference : reference / value;
         printf("%.2f x the %s of %s", value, at_least ? "speed" : "time", target->reference->name);
     } else {
-        printf("%.1f %s", value, workload->unit);
+        printf("%.*f %s", decimals_for(value), value, workload->unit);
     }
     if (target->limit > 0) {
         bool met = at_least ? value >= target->limit : value <= target->limit;

@@ -31,6 +31,7 @@ struct row {
     const struct workload *workload;
     struct shape shape;    /* 0 producers or consumers stands for 1 */
     unsigned extra_length; /* further multiples of the duration, where samples come slowly */
+    unsigned max_rounds;   /* where a run takes seconds; 0 for no limit */
     const struct entrant *entrants[MAX_ENTRANTS + 1];
     struct target targets[MAX_TARGETS + 1];
     const char *note;

@@ -15,7 +15,7 @@
 /* What a run may take beyond its planned time. */
 #define GRACE (30 * SECOND)
 
-static struct board *board_new(unsigned players)
+static struct board *board_new(unsigned players, pid_t daemon)
 {
     struct board *board =
         mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -28,6 +28,8 @@ static struct board *board_new(unsigned players)
     pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
     pthread_barrier_init(&board->barrier, &shared, players);
     pthread_barrierattr_destroy(&shared);
+    sem_init(&board->started, true, 0);
+    board->daemon = daemon;
     return board;
 }
 
@@ -46,10 +48,10 @@ static void read_result(struct board *board, unsigned players, struct result *re
             result->figure = board->figures[i];
 }
 
-static bool play(const struct run *run, const char *directory, struct result *result)
+static bool play(const struct run *run, const char *directory, pid_t daemon, struct result *result)
 {
     unsigned players = run->shape.producers + run->shape.consumers;
-    struct board *board = board_new(players);
+    struct board *board = board_new(players, daemon);
     if (!board)
         return false;
 
@@ -68,6 +70,8 @@ static bool play(const struct run *run, const char *directory, struct result *re
     bool done = process_wait_all(pids, started, clock_now() + allowed) && started == players;
     if (done)
         read_result(board, players, result);
+    else if (run->transport->clean_up)
+        run->transport->clean_up(directory, daemon);
     munmap(board, sizeof *board);
     return done;
 }
@@ -82,9 +86,7 @@ static enum run_status play_with_daemon(const struct run *run, const char *direc
 
     bool done = false;
     if (daemon > 0) {
-        done = play(run, directory, result);
-        if (!done && run->transport->clean_up)
-            run->transport->clean_up(directory, daemon);
+        done = play(run, directory, daemon, result);
         if (!process_stop(daemon) && done) {
             warnx("the daemon ended early, or had to be killed");
             done = false;
@@ -113,7 +115,7 @@ enum run_status run_once(const struct run *run, struct result *result)
     if (mkdtemp(directory)) {
         if (run->transport->start)
             status = play_with_daemon(run, directory, result);
-        else if (play(run, directory, result))
+        else if (play(run, directory, 0, result))
             status = RUN_DONE;
         nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     } else {

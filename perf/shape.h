@@ -10,25 +10,46 @@
 #define MAX_CONSUMERS 256
 
 enum waiting {
-    WAIT_BEST,  /* whatever gives the transport its highest rate */
-    WAIT_POLL,  /* never sleep */
-    WAIT_BLOCK, /* the transport's blocking receive */
+    WAIT_BEST,       /* whatever gives the transport its highest rate */
+    WAIT_POLL,       /* never sleep */
+    WAIT_BLOCK,      /* the transport's blocking receive */
+    WAIT_DESCRIPTOR, /* in poll(), as an event loop does */
 };
 
 struct shape {
     size_t size;
-    unsigned producers, consumers; /* every consumer gets every message */
+    unsigned producers, consumers;
+    bool queue; /* the consumers divide the messages; else each gets them all */
     enum waiting waiting;
     bool any_order;    /* the messages of different producers need no common order */
     bool header_only;  /* write and read only the head of each payload */
     int64_t period_ns; /* between sends, for a workload that keeps a schedule */
 
     /* These ask for features that only lanebus has. */
-    bool batch;       /* use the batch calls */
-    bool all_lanes;   /* take the priorities in turn */
-    bool urgent;      /* send at the highest priority */
-    unsigned backlog; /* ordinary messages that wait, unread, behind the urgent ones */
-    bool overflow;    /* nobody reads until the end, and the full channel drops its oldest */
+    bool batch;        /* use the batch calls */
+    bool all_lanes;    /* take the priorities in turn */
+    bool urgent;       /* send at the highest priority */
+    unsigned backlog;  /* ordinary messages that wait, unread, behind the urgent ones */
+    bool overflow;     /* nobody reads until the end, and the full channel drops its oldest */
+    bool lossy;        /* the consumer skips what it cannot keep up with */
+    bool properties;   /* each message has two */
+    bool confirm;      /* the consumer acknowledges each message */
+    bool unbound;      /* each send names the channel */
+    bool direct_wake;  /* the producer wakes every sleeper itself */
+    unsigned channels; /* behind a set */
+
+    /* Settings of a lanebus channel; 0 for the default. */
+    unsigned sender_threads, max_messages, ttl_ms;
 };
+
+static inline bool shape_loses_messages(const struct shape *shape)
+{
+    return shape->overflow || shape->lossy;
+}
+
+static inline bool receive_may_block(enum waiting waiting)
+{
+    return waiting == WAIT_BEST || waiting == WAIT_BLOCK;
+}
 
 #endif

@@ -5,20 +5,23 @@
 #ifndef PERF_TRANSPORT_H
 #define PERF_TRANSPORT_H
 
+#include <poll.h>
 #include <sched.h>
 #include <sys/types.h>
 
 #include "perf/cpus.h"
 #include "perf/payload.h"
 
+enum link_number { LINK_FORTH = 1, LINK_BACK };
+
 /* One direction of traffic, as one of its ends sees it. */
 struct link {
     struct shape shape;
-    const char *directory; /* private to the run, on a tmpfs */
-    const char *name;      /* the same at both ends */
-    unsigned number;       /* of the link, for transports that take no name; from 1 */
-    unsigned index;        /* of this end, among the link's senders or receivers */
-    bool crowded;          /* the run has more processes than CPUs */
+    const char *directory;   /* private to the run, on a tmpfs */
+    const char *name;        /* the same at both ends */
+    enum link_number number; /* for transports that take no name */
+    unsigned index;          /* of this end, among the link's senders or receivers */
+    bool crowded;            /* the run has more processes than CPUs */
 };
 
 /* Each adapter completes these types for itself. */
@@ -48,12 +51,15 @@ struct transport {
     void (*close_receiver)(struct receiver *receiver);
     /* Optional. */
     void (*detach)(void);
-    /* Optional. After a run that was cut short: removes what is left outside the directory. */
+    /* Optional. After a run that was cut short: removes what is left outside the directory.
+     * `daemon` is 0 for a transport that has none. */
     void (*clean_up)(const char *directory, pid_t daemon);
 };
 
 /* Weak: the address of an adapter that was not built is NULL. */
-extern const struct transport lanebus_transport, ring_transport, socket_transport;
+extern const struct transport lanebus_transport, lanebus_callback_transport;
+extern const struct transport lanebus_set_transport, lanebus_request_transport;
+extern const struct transport ring_transport, socket_transport, mq_transport;
 extern const struct transport zeromq_transport __attribute__((weak));
 extern const struct transport iceoryx_transport __attribute__((weak));
 extern const struct transport aeron_transport __attribute__((weak));
@@ -68,6 +74,15 @@ static inline void link_idle(const struct link *link)
         for (int i = 0; i < 64; i++)
             cpu_relax();
     }
+}
+
+/* After a receive that found nothing, for a transport that has a descriptor. */
+static inline void link_await(const struct link *link, int fd)
+{
+    if (link->shape.waiting == WAIT_DESCRIPTOR)
+        poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
+    else
+        link_idle(link);
 }
 
 #endif

@@ -10,11 +10,13 @@ struct workload {
     const char *unit;
     bool is_rate; /* else the figure is a time, and lower is better */
     bool replies; /* a second link runs from the only consumer back to the only producer */
+    bool ignores_placement; /* its runs are too long for the CPUs to stay where they are */
     void (*produce)(struct player *player);
     void (*consume)(struct player *player);
 };
 
-extern const struct workload stream_workload, round_trip_workload, latency_workload;
+extern const struct workload stream_workload, round_trip_workload, latency_workload, queue_workload;
+extern const struct workload send_cost_workload, spread_workload, idle_workload;
 extern const struct workload open_sender_workload, open_receiver_workload;
 
 #endif

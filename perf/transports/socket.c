@@ -94,10 +94,10 @@ static void accept_senders(struct receiver *receiver)
 
 static size_t read_some(struct receiver *receiver, unsigned char *data, size_t size)
 {
-    int flags = receiver->link.shape.waiting == WAIT_POLL ? MSG_DONTWAIT : 0;
+    int flags = receive_may_block(receiver->link.shape.waiting) ? 0 : MSG_DONTWAIT;
     ssize_t length;
     while ((length = recv(receiver->fd, data, size, flags)) < 0 && errno == EAGAIN)
-        link_idle(&receiver->link);
+        link_await(&receiver->link, receiver->fd);
     if (length == 0)
         errx(EXIT_FAILURE, "socket: the sender has gone");
     return check(length, "recv");

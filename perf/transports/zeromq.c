@@ -60,7 +60,9 @@ static void *new_socket(const struct link *link, int type)
     set_option(socket, ZMQ_RCVHWM, queue_length);
     set_option(socket, ZMQ_SNDBUF, SOCKET_BYTES);
     set_option(socket, ZMQ_LINGER, 0);
-    set_option(socket, ZMQ_RECONNECT_IVL, 1); /* subscribers connect before the publisher binds */
+    /* Subscribers connect before the publisher binds: soon again, but not hundreds at once. */
+    set_option(socket, ZMQ_RECONNECT_IVL, 1 + (int)link->shape.consumers / 10);
+    set_option(socket, ZMQ_BACKLOG, MAX_CONSUMERS);
     return socket;
 }
 

@@ -4,42 +4,34 @@
 #include "perf/workload.h"
 
 /* Each returns how long its open took. */
-static int64_t cycle_sender(const struct transport *transport, const struct link *link)
+static int64_t cycle_sender(struct player *player)
 {
+    const struct transport *transport = player->run->transport;
     int64_t start = clock_now();
-    struct sender *sender = transport->open_sender(link);
+    struct sender *sender = transport->open_sender(&player->link);
     int64_t time = clock_now() - start;
     transport->close_sender(sender);
     return time;
 }
 
-static int64_t cycle_receiver(const struct transport *transport, const struct link *link)
+static int64_t cycle_receiver(struct player *player)
 {
+    const struct transport *transport = player->run->transport;
     int64_t start = clock_now();
-    struct receiver *receiver = transport->open_receiver(link);
+    struct receiver *receiver = transport->open_receiver(&player->link);
     int64_t time = clock_now() - start;
     transport->close_receiver(receiver);
     return time;
 }
 
-static void repeat(struct player *player,
-                   int64_t (*cycle)(const struct transport *, const struct link *))
-{
-    while (clock_now() < player->measure_from)
-        cycle(player->run->transport, &player->link);
-    do
-        player_sample(player, (double)cycle(player->run->transport, &player->link) / MICROSECOND);
-    while (clock_now() < player->end);
-}
-
 static void open_senders(struct player *player)
 {
-    repeat(player, cycle_sender);
+    player_sample_times(player, cycle_sender);
 }
 
 static void open_receivers(struct player *player)
 {
-    repeat(player, cycle_receiver);
+    player_sample_times(player, cycle_receiver);
 }
 
 static void stand_by(struct player *player)
