@@ -1,0 +1,12 @@
+/* perf/lanebus/sender.h: sends to one channel, by the call that the shape asks for. */
+#ifndef PERF_LANEBUS_SENDER_H
+#define PERF_LANEBUS_SENDER_H
+
+#include "perf/transport.h"
+
+/* As in struct transport. */
+struct sender *sender_open(const struct link *link);
+void sender_send(struct sender *sender, struct tally *tally, size_t count);
+void sender_close(struct sender *sender);
+
+#endif
