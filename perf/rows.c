@@ -1,49 +1,14 @@
 #include "perf/rows.h"
 
 #include "perf/clock.h"
-#include "perf/transport.h"
+#include "perf/entrants.h"
 #include "perf/workload.h"
-
-static void in_batches(struct shape *shape)
-{
-    shape->batch = true;
-}
-
-static void on_all_lanes(struct shape *shape)
-{
-    shape->all_lanes = true;
-}
-
-static void overflowing(struct shape *shape)
-{
-    shape->overflow = true;
-}
-
-static void past_backlog(struct shape *shape)
-{
-    shape->backlog = 60000;
-}
-
-static void at_64kb(struct shape *shape)
-{
-    shape->size = 64000;
-}
-
-static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };
-static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_batches };
-static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
-static const struct entrant full = { "lanebus-full", &lanebus_transport, overflowing };
-static const struct entrant backlog = { "lanebus-backlog", &lanebus_transport, past_backlog };
-static const struct entrant lanebus_64kb = { "lanebus-64kB", &lanebus_transport, at_64kb };
-static const struct entrant ring = { "ring", &ring_transport, NULL };
-static const struct entrant unix_socket = { "socket", &socket_transport, NULL };
-static const struct entrant zeromq = { "zeromq", &zeromq_transport, NULL };
-static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL };
-static const struct entrant iceoryx_64kb = { "iceoryx-64kB", &iceoryx_transport, at_64kb };
-static const struct entrant aeron = { "aeron", &aeron_transport, NULL };
 
 static const char aeron_cap[] =
     "Aeron's driver sleeps 300 us between rounds, which may cap its rate.";
+
+static const char mq_terms[] =
+    "POSIX mq has no acknowledgements. It is as deep as this host allows, which is often 10.";
 
 const struct row rows[] = {
     {
@@ -65,6 +30,14 @@ const struct row rows[] = {
                      { &lanebus, SPEED_AT_LEAST, 50, &zeromq } },
     },
     {
+        .name = "request",
+        .title = "Round trip, by two channels and by request and reply",
+        .workload = &round_trip_workload,
+        .shape = { .size = 64, .waiting = WAIT_BLOCK },
+        .entrants = { &lanebus, &request },
+        .targets = { { &request, SPEED_AT_LEAST, 0, &lanebus } },
+    },
+    {
         .name = "wake",
         .title = "Wake-up at 1 kHz",
         .workload = &latency_workload,
@@ -72,6 +45,15 @@ const struct row rows[] = {
         .extra_length = 2,
         .entrants = { &lanebus, &ring, &iceoryx, &unix_socket, &zeromq },
         .targets = { { &lanebus, TIME_AT_MOST, 1.05, &ring } },
+    },
+    {
+        .name = "wake-fd",
+        .title = "Wake-up at 1 kHz, by descriptor",
+        .workload = &latency_workload,
+        .shape = { .size = 64, .waiting = WAIT_DESCRIPTOR, .period_ns = MILLISECOND },
+        .extra_length = 2,
+        .entrants = { &lanebus, &unix_socket },
+        .targets = { { &lanebus, TIME_AT_MOST, 1.1, &unix_socket } },
     },
     {
         .name = "stream-64",
@@ -143,6 +125,55 @@ const struct row rows[] = {
         .targets = { { &lanebus, SPEED_AT_LEAST, 1.2, &aeron } },
     },
     {
+        .name = "sleepers-8",
+        .title = "Cost of a send to 8 sleeping consumers",
+        .workload = &send_cost_workload,
+        .shape = { .size = 64, .consumers = 8, .waiting = WAIT_BLOCK },
+        .entrants = { &lanebus, &ring, &iceoryx, &zeromq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &zeromq } },
+    },
+    {
+        .name = "sleepers-64",
+        .title = "Cost of a send to 64 sleeping consumers",
+        .workload = &send_cost_workload,
+        .shape = { .size = 64, .consumers = 64, .waiting = WAIT_BLOCK },
+        .entrants = { &lanebus, &ring, &iceoryx, &zeromq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 2, &zeromq } },
+    },
+    {
+        .name = "sleepers-200",
+        .title = "Cost of a send to 200 sleeping consumers",
+        .workload = &send_cost_workload,
+        .shape = { .size = 64, .consumers = 200, .waiting = WAIT_BLOCK },
+        .entrants = { &lanebus, &lanebus_to_64, &ring, &iceoryx, &zeromq },
+        .targets = { { &lanebus, TIME_AT_MOST, 1.25, &lanebus_to_64 } },
+    },
+    {
+        .name = "spread",
+        .title = "From first to last arrival among 64 sleeping consumers",
+        .workload = &spread_workload,
+        .shape = { .size = 64, .consumers = 64, .waiting = WAIT_BLOCK },
+        .entrants = { &senders_1, &senders_2, &senders_4, &direct },
+    },
+    {
+        .name = "queue-1",
+        .title = "Queue with acknowledgements, 1 worker",
+        .workload = &queue_workload,
+        .shape = { .size = 64, .queue = true },
+        .entrants = { &lanebus, &batch, &mq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 10, &mq }, { &batch, SPEED_AT_LEAST, 0, &mq } },
+        .note = mq_terms,
+    },
+    {
+        .name = "queue-4",
+        .title = "Queue with acknowledgements, 4 workers",
+        .workload = &queue_workload,
+        .shape = { .size = 64, .consumers = 4, .queue = true },
+        .entrants = { &lanebus, &batch, &mq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 10, &mq }, { &batch, SPEED_AT_LEAST, 0, &mq } },
+        .note = mq_terms,
+    },
+    {
         .name = "in-place",
         .title = "Round trip, written in place, header only",
         .workload = &round_trip_workload,
@@ -172,6 +203,22 @@ const struct row rows[] = {
                      { &full, SPEED_AT_LEAST, 0.5, &lanebus } },
     },
     {
+        .name = "features",
+        .title = "Stream: plain, and with one feature at a time",
+        .workload = &stream_workload,
+        .shape = { .size = 64 },
+        .entrants = { &lanebus, &callback, &properties, &ttl, &confirm, &unbound, &lossy },
+        .note = "With a lossy consumer the sends are timed.",
+    },
+    {
+        .name = "set",
+        .title = "Stream through a set of 1, 100 and 2,000 channels",
+        .workload = &stream_workload,
+        .shape = { .size = 64, .max_messages = 1024 },
+        .entrants = { &lanebus, &set_1, &set_100, &set_2000 },
+        .note = "Each channel stores up to 1,024 messages, which bounds the memory of thousands.",
+    },
+    {
         .name = "open-producer",
         .title = "Opening a producer on a channel that exists",
         .workload = &open_sender_workload,
@@ -184,6 +231,16 @@ const struct row rows[] = {
         .workload = &open_receiver_workload,
         .entrants = { &lanebus },
         .targets = { { &lanebus, TIME_AT_MOST, 200, NULL } },
+    },
+    {
+        .name = "idle",
+        .title = "CPU used by the daemon and 100 blocked consumers",
+        .workload = &idle_workload,
+        .shape = { .size = 64, .consumers = 100, .waiting = WAIT_BLOCK },
+        .extra_length = 29,
+        .max_rounds = 3,
+        .entrants = { &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 0.1, NULL } },
     },
     { 0 },
 };

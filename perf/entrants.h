@@ -1,0 +1,133 @@
+/* perf/entrants.h: who can enter a row: a transport, and how its work differs from the row's.
+ * Part of rows.c, which alone includes it. */
+#ifndef PERF_ENTRANTS_H
+#define PERF_ENTRANTS_H
+
+#include "perf/rows.h"
+#include "perf/transport.h"
+
+static void in_batches(struct shape *shape)
+{
+    shape->batch = true;
+}
+
+static void on_all_lanes(struct shape *shape)
+{
+    shape->all_lanes = true;
+}
+
+static void overflowing(struct shape *shape)
+{
+    shape->overflow = true;
+}
+
+static void past_backlog(struct shape *shape)
+{
+    shape->backlog = 60000;
+}
+
+static void at_64kb(struct shape *shape)
+{
+    shape->size = 64000;
+}
+
+static void to_64_consumers(struct shape *shape)
+{
+    shape->consumers = 64;
+}
+
+static void with_1_sender(struct shape *shape)
+{
+    shape->sender_threads = 1;
+}
+
+static void with_2_senders(struct shape *shape)
+{
+    shape->sender_threads = 2;
+}
+
+static void with_4_senders(struct shape *shape)
+{
+    shape->sender_threads = 4;
+}
+
+static void waking_directly(struct shape *shape)
+{
+    shape->direct_wake = true;
+}
+
+static void with_properties(struct shape *shape)
+{
+    shape->properties = true;
+}
+
+static void with_ttl(struct shape *shape)
+{
+    shape->ttl_ms = 60000;
+}
+
+static void confirming(struct shape *shape)
+{
+    shape->confirm = true;
+}
+
+static void naming_the_channel(struct shape *shape)
+{
+    shape->unbound = true;
+}
+
+static void to_lossy_consumer(struct shape *shape)
+{
+    shape->lossy = true;
+}
+
+static void on_1_channel(struct shape *shape)
+{
+    shape->channels = 1;
+}
+
+static void on_100_channels(struct shape *shape)
+{
+    shape->channels = 100;
+}
+
+static void on_2000_channels(struct shape *shape)
+{
+    shape->channels = 2000;
+}
+
+static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };
+static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_batches };
+static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
+static const struct entrant full = { "lanebus-full", &lanebus_transport, overflowing };
+static const struct entrant backlog = { "lanebus-backlog", &lanebus_transport, past_backlog };
+static const struct entrant lanebus_64kb = { "lanebus-64kB", &lanebus_transport, at_64kb };
+static const struct entrant lanebus_to_64 = { "lanebus-to-64", &lanebus_transport,
+                                              to_64_consumers };
+static const struct entrant senders_1 = { "lanebus-senders-1", &lanebus_transport, with_1_sender };
+static const struct entrant senders_2 = { "lanebus-senders-2", &lanebus_transport, with_2_senders };
+static const struct entrant senders_4 = { "lanebus-senders-4", &lanebus_transport, with_4_senders };
+static const struct entrant direct = { "lanebus-direct", &lanebus_transport, waking_directly };
+static const struct entrant properties = { "lanebus-properties", &lanebus_transport,
+                                           with_properties };
+static const struct entrant ttl = { "lanebus-ttl", &lanebus_transport, with_ttl };
+static const struct entrant confirm = { "lanebus-confirm", &lanebus_transport, confirming };
+static const struct entrant unbound = { "lanebus-unbound", &lanebus_transport, naming_the_channel };
+static const struct entrant lossy = { "lanebus-lossy", &lanebus_transport, to_lossy_consumer };
+static const struct entrant callback = { "lanebus-callback", &lanebus_callback_transport, NULL };
+static const struct entrant set_1 = { "lanebus-set-1", &lanebus_set_transport, on_1_channel };
+static const struct entrant set_100 = { "lanebus-set-100", &lanebus_set_transport,
+                                        on_100_channels };
+static const struct entrant set_2000 = { "lanebus-set-2000", &lanebus_set_transport,
+                                         on_2000_channels };
+static const struct entrant request = { "lanebus-request", &lanebus_request_transport, NULL };
+
+static const struct entrant ring = { "ring", &ring_transport, NULL };
+static const struct entrant unix_socket = { "socket", &socket_transport, NULL };
+static const struct entrant zeromq = { "zeromq", &zeromq_transport, NULL };
+static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL };
+static const struct entrant iceoryx_64kb = { "iceoryx-64kB", &iceoryx_transport, at_64kb };
+static const struct entrant aeron = { "aeron", &aeron_transport, NULL };
+static const struct entrant mq = { "posix-mq", &mq_transport, NULL };
+
+#endif
