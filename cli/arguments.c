@@ -9,7 +9,15 @@
 #include "cli/escape.h"
 #include "cli/setting_options.h"
 
-enum { KEY_JSON = FIRST_OPTION_KEY };
+#define KEY(shared_option) (FIRST_OPTION_KEY + (shared_option))
+
+static const struct argp_option shared_options[SHARED_OPTIONS] = {
+    [SHARED_JSON] = { .name = "json" },
+    [SHARED_FRAMING] = { .name = "framing", .arg = "FORM" },
+    [SHARED_COUNT] = { .name = "count", .arg = "N" },
+    [SHARED_SUBSCRIPTION] = { .name = "subscription", .arg = "NAME" },
+    [SHARED_PARKED] = { .name = "parked" },
+};
 
 struct parse {
     const struct syntax *syntax;
@@ -27,17 +35,31 @@ static error_t parse_shared(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = arguments;
         state->child_inputs[1] = &arguments->settings;
         return 0;
-    case KEY_JSON:
+    case KEY(SHARED_JSON):
         arguments->json = true;
+        return 0;
+    case KEY(SHARED_FRAMING):
+        arguments->framing = argument_framing(state, value);
+        return 0;
+    case KEY(SHARED_COUNT):
+        arguments->count = argument_number(state, "--count", value, 0, INT64_MAX);
+        return 0;
+    case KEY(SHARED_SUBSCRIPTION):
+        arguments->subscription = argument_name(state, "--subscription", value);
+        return 0;
+    case KEY(SHARED_PARKED):
+        arguments->parked = true;
         return 0;
     case ARGP_KEY_ARG:
         if (!awaits_channel)
             return ARGP_ERR_UNKNOWN;
-        arguments->channel = value;
+        arguments->channel = argument_name(state, "NAME", value);
         return 0;
     case ARGP_KEY_END:
         if (awaits_channel)
             misuse(state, "the channel's NAME is missing");
+        if (arguments->json && arguments->framing)
+            misuse(state, "give only one of --json and --framing");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -57,9 +79,14 @@ struct arguments arguments_parse(const struct syntax *syntax, int argc, char **a
     struct setting_options settings;
     setting_options_init(&settings, syntax->settings, syntax->argp.options);
 
-    const struct argp_option json[] = {
-        { .name = "json", .key = KEY_JSON, .doc = syntax->json_help }, { 0 }
-    };
+    struct argp_option shared[SHARED_OPTIONS + 1] = { 0 };
+    size_t shared_count = 0;
+    for (int i = 0; i < SHARED_OPTIONS; i++)
+        if (syntax->help[i])
+            shared[shared_count++] =
+                (struct argp_option){ shared_options[i].name, KEY(i), shared_options[i].arg,
+                                      .doc = syntax->help[i] };
+
     const struct argp_child children[] = {
         { .argp = &syntax->argp },
         { .argp = &settings.argp, .header = settings.header, .group = 1 },
@@ -67,13 +94,15 @@ struct arguments arguments_parse(const struct syntax *syntax, int argc, char **a
         { 0 },
     };
     const struct argp argp = {
-        .options = syntax->json_help ? json : NULL,
+        .options = shared_count > 0 ? shared : NULL,
         .parser = parse_shared,
         .children = children,
     };
     struct parse parse = {
         .syntax = syntax,
-        .arguments = { .settings.size = sizeof(struct lanebus_settings), .own = own },
+        .arguments = { .settings.size = sizeof(struct lanebus_settings),
+                       .count = UINT64_MAX,
+                       .own = own },
     };
     arguments_run_parser(&argp, argc, argv, 0, &parse);
     return parse.arguments;
@@ -110,6 +139,13 @@ uint64_t argument_number(struct argp_state *state, const char *option, const cha
         misuse(state, "%s is \"%s\"; it must be a whole number from %" PRIu64 " to %" PRIu64,
                option, text, min, max);
     return number;
+}
+
+const char *argument_name(struct argp_state *state, const char *option, const char *text)
+{
+    if (lanebus_check_name(text) < 0)
+        misuse(state, "%s: %s", option, lanebus_last_error());
+    return text;
 }
 
 int64_t argument_duration(struct argp_state *state, const char *option, const char *text)

@@ -6,6 +6,7 @@
 #include <argp.h>
 #include <lanebus.h>
 
+#include "cli/framing.h"
 #include "cli/report.h"
 
 /* A command numbers its own long options from here: argp takes lower keys for letters. */
@@ -18,16 +19,30 @@ enum settings_use {
     SETTINGS_TO_REQUIRE,
 };
 
+/* The options that several commands take. */
+enum shared_option {
+    SHARED_JSON,
+    SHARED_FRAMING,
+    SHARED_COUNT,
+    SHARED_SUBSCRIPTION,
+    SHARED_PARKED,
+    SHARED_OPTIONS,
+};
+
 struct syntax {
-    struct argp argp;           /* the command's help, and the options and arguments of its own */
-    bool takes_channel;         /* its first argument is NAME */
-    const char *json_help;      /* of --json; NULL if it has no such option */
-    enum settings_use settings; /* what its --SETTING options are for */
+    struct argp argp;   /* the command's help, and the options and arguments of its own */
+    bool takes_channel; /* its first argument is NAME */
+    const char *help[SHARED_OPTIONS]; /* what each does here; NULL if the command lacks it */
+    enum settings_use settings;       /* what its --SETTING options are for */
 };
 
 struct arguments {
     const char *channel;
     bool json;
+    const struct framing *framing; /* NULL unless given */
+    uint64_t count;                /* UINT64_MAX unless given */
+    const char *subscription;
+    bool parked;
     struct lanebus_settings settings;
     void *own; /* for the command's own parser, whose `state->input` is this struct */
 };
@@ -44,6 +59,7 @@ void arguments_run_parser(const struct argp *argp, int argc, char **argv, unsign
 /* Each reads the value of `option`, or ends in misuse(). */
 uint64_t argument_number(struct argp_state *state, const char *option, const char *text,
                          uint64_t min, uint64_t max);
+const char *argument_name(struct argp_state *state, const char *option, const char *text);
 int64_t argument_duration(struct argp_state *state, const char *option, const char *text);
 void argument_setting(struct argp_state *state, const char *name, const char *text,
                       struct lanebus_settings *settings);

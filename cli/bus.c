@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,9 +32,6 @@ static const char *find_daemon(char path[PATH_MAX])
 
 static int start_daemon(void)
 {
-    /* If our parent ignored SIGCHLD, the exit status would be thrown away. */
-    signal(SIGCHLD, SIG_DFL);
-
     char path[PATH_MAX];
     pid_t pid = 0;
     int ending = 0;

@@ -4,11 +4,16 @@
 
 int command_pub(int argc, char **argv);
 int command_sub(int argc, char **argv);
+int command_request(int argc, char **argv);
+int command_peek(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_create(int argc, char **argv);
 int command_set(int argc, char **argv);
 int command_delete(int argc, char **argv);
+int command_purge(int argc, char **argv);
+int command_retry(int argc, char **argv);
+int command_unsubscribe(int argc, char **argv);
 int command_stop(int argc, char **argv);
 
 #endif

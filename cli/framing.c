@@ -67,6 +67,11 @@ const struct framing framing_whole = { .split = split_whole,
                                        .unit = "message",
                                        .never_empty = true };
 
+const struct framing *framing_or_lines(const struct framing *given)
+{
+    return given ? given : &framing_lines;
+}
+
 const struct framing *argument_framing(struct argp_state *state, const char *text)
 {
     if (strcmp(text, "netstring") == 0)

@@ -31,6 +31,8 @@ extern const struct framing framing_lines, framing_netstring;
 /* The stream is one message. For reading only. */
 extern const struct framing framing_whole;
 
+const struct framing *framing_or_lines(const struct framing *given);
+
 #define FRAMING_HELP "lines (the default), or netstring for binary data, as in 5:hello,"
 
 /* Reads the value of --framing, or ends in misuse(). */

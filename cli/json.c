@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "cli/hex.h"
 #include "cli/output.h"
 #include "cli/report.h"
 
@@ -11,16 +13,9 @@ json_t *json_digits(uint64_t value)
     return json_sprintf("%" PRIu64, value);
 }
 
-static json_t *hex_string(const unsigned char *bytes, size_t size)
+json_t *json_hex(const void *data, size_t size)
 {
-    static const char digits[] = "0123456789abcdef";
-    char *hex = malloc(2 * size);
-    if (!hex)
-        return NULL;
-    for (size_t i = 0; i < size; i++) {
-        hex[2 * i] = digits[bytes[i] >> 4];
-        hex[2 * i + 1] = digits[bytes[i] & 15];
-    }
+    char *hex = hex_encode(data, size);
     json_t *string = json_stringn_nocheck(hex, 2 * size);
     free(hex);
     return string;
@@ -35,11 +30,20 @@ static json_t *unless_failed(json_t *container, int result)
     return NULL;
 }
 
-json_t *json_with_bytes(const char *key, const void *data, size_t size, json_t *others)
+json_t *json_bytes(const char *key, const void *data, size_t size)
 {
     json_t *text = json_stringn(data, size);
-    json_t *object = text ? json_pack("{s:o}", key, text)
-                          : json_pack("{s+:o}", key, "_hex", hex_string(data, size));
+    return text ? json_pack("{s:o}", key, text)
+                : json_pack("{s+:o}", key, "_hex", json_hex(data, size));
+}
+
+json_t *json_text(const char *key, const char *text)
+{
+    return json_bytes(key, text, strlen(text));
+}
+
+json_t *json_with_members(json_t *object, json_t *others)
+{
     return unless_failed(object, json_object_update_new(object, others));
 }
 
@@ -58,10 +62,8 @@ int json_print(json_t *value)
     /* Plain JSON may hold C1 control characters, which a terminal would obey. */
     char *text = json_dumps(value, JSON_COMPACT | (output_is_terminal() ? JSON_ENSURE_ASCII : 0));
     json_decref(value);
-    if (!text) {
-        report("out of memory");
-        return EXIT_FAILURE;
-    }
+    if (!text)
+        return out_of_memory();
     puts(text);
     free(text);
     return EXIT_SUCCESS;

@@ -8,11 +8,14 @@
 /* A decimal string, because JavaScript rounds numbers above 2^53. */
 json_t *json_digits(uint64_t value);
 
-/* Returns an object with the bytes under `key` if they are UTF-8, else in hex under `key`_hex,
- * followed by the members of `others`, which it releases. */
-json_t *json_with_bytes(const char *key, const void *data, size_t size, json_t *others);
+json_t *json_hex(const void *data, size_t size);
+
+/* Each returns an object with the bytes under `key` if they are UTF-8, else under `key`_hex. */
+json_t *json_bytes(const char *key, const void *data, size_t size);
+json_t *json_text(const char *key, const char *text);
 
 /* Each returns the container with the value added; if that fails, it releases both. */
+json_t *json_with_members(json_t *object, json_t *others);
 json_t *json_with_member(json_t *object, const char *key, json_t *value);
 json_t *json_with_element(json_t *array, json_t *element);
 

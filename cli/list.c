@@ -6,26 +6,32 @@
 #include "cli/bus.h"
 #include "cli/channel_json.h"
 #include "cli/commands.h"
+#include "cli/figures.h"
 #include "cli/losses.h"
 #include "cli/output.h"
 
 static const struct syntax syntax = {
     .argp.doc = "List the channels, one per line, sorted by name.\v"
-                "STORED messages are in the channel now; SENT counts all that it ever stored. "
+                "STORED messages are in the channel now. Of those, HELD ones await their "
+                "acknowledgement and PARKED ones a retry or a purge, counted once for each "
+                "subscription. SENT counts all that the channel ever stored. "
                 "`lanebus stat NAME' splits LOST by cause.",
-    .json_help = "Write a JSON array of what `lanebus stat --json' gives for each",
+    .help[SHARED_JSON] = "Write a JSON array of what `lanebus stat --json' gives for each",
 };
 
 /* The name comes last: it may be long, and may hold spaces. */
 static int print_table(const struct lanebus_stat *stat)
 {
-    printf("%-7s %9s %9s %9s %12s %9s  %s\n", "KIND", "PRODUCERS", "CONSUMERS", "STORED", "SENT",
-           "LOST", "NAME");
+    printf("%-5s %-8s %9s %9s %8s %6s %6s %11s %8s  %s\n", "KIND", "LIFETIME", "PRODUCERS",
+           "CONSUMERS", "STORED", "HELD", "PARKED", "SENT", "LOST", "NAME");
     for (size_t i = 0; i < stat->channel_count; i++) {
         const struct lanebus_channel_stat *channel = stat->channels[i];
-        printf("%-7s %9" PRIu32 " %9" PRIu32 " %9" PRIu64 " %12" PRIu64 " %9" PRIu64 "  ",
-               channel->is_static ? "static" : "dynamic", channel->producers, channel->consumers,
-               channel->messages, channel->sent, loss_total(&channel->losses));
+        struct unsettled unsettled = unsettled_total(channel);
+        printf("%-5s %-8s %9" PRIu32 " %9" PRIu32, kind_name(channel), lifetime_name(channel),
+               channel->producers, channel->consumers);
+        printf(" %8" PRIu64 " %6" PRIu64 " %6" PRIu64 " %11" PRIu64 " %8" PRIu64 "  ",
+               channel->messages, unsettled.held, unsettled.parked, channel->sent,
+               loss_total(&channel->losses));
         output_line(channel->name);
     }
     return EXIT_SUCCESS;

@@ -12,6 +12,8 @@ const struct loss_cause loss_causes[] = {
     CAUSE(evicted, "dropped to make room for another"),
     CAUSE(expired, "outlived their TTL"),
     CAUSE(skipped, "passed over by a lossy consumer"),
+    CAUSE(purged, "dropped by a purge"),
+    CAUSE(dead_lettered, "moved to the dead-letter channel"),
     { 0 },
 };
 

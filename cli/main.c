@@ -1,6 +1,7 @@
 /* lanebus: hands the command line to the command that it names. */
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,12 +16,17 @@ static const struct command {
     const char *summary;
 } commands[] = {
     { "pub", command_pub, "Send messages to a channel" },
-    { "sub", command_sub, "Print the messages of a channel" },
+    { "sub", command_sub, "Print the messages of a channel, or run a command for each" },
+    { "request", command_request, "Send a message and print the reply" },
+    { "peek", command_peek, "Print stored messages without taking them" },
     { "list", command_list, "List the channels" },
     { "stat", command_stat, "Show a channel's settings, losses and subscriptions" },
     { "create", command_create, "Make a channel that stays until it is deleted" },
     { "set", command_set, "Change the settings of a live channel" },
     { "delete", command_delete, "Delete a channel" },
+    { "purge", command_purge, "Drop stored messages" },
+    { "retry", command_retry, "Have parked messages delivered again" },
+    { "unsubscribe", command_unsubscribe, "Delete a named subscription" },
     { "stop", command_stop, "End the daemon" },
     { 0 },
 };
@@ -70,7 +76,7 @@ static char *add_commands(int key, const char *text, void *input)
         return (char *)text;
     fprintf(stream, "%s\n\nCommands:", text);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(stream, "\n  %-8s %s", command->name, command->summary);
+        fprintf(stream, "\n  %-12s %s", command->name, command->summary);
     fclose(stream);
     return help;
 }
@@ -103,6 +109,8 @@ int main(int argc, char **argv)
     hold_standard_descriptors();
     /* Text on the bus is UTF-8 whatever the user's locale. Without this one, only ASCII shows. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* If our parent ignored SIGCHLD, the exit status of our children would be thrown away. */
+    signal(SIGCHLD, SIG_DFL);
     /* Whole lines, so that those of two processes do not mix. */
     setlinebuf(stderr);
 

@@ -1,6 +1,7 @@
 #include "cli/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,26 @@
 #define READ_SIZE ((size_t)64 * 1024)
 
 enum outcome { TAKEN, PARTIAL, TOO_LARGE, MALFORMED };
+
+int reader_open(struct reader *reader, const char *path, const struct framing *framing)
+{
+    *reader = (struct reader){ .fd = STDIN_FILENO, .source = "standard input", .framing = framing };
+    if (!path || strcmp(path, "-") == 0)
+        return EXIT_SUCCESS;
+
+    reader->source = path;
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (reader->fd >= 0)
+        return EXIT_SUCCESS;
+    report("cannot open %s: %s", path, strerror(errno));
+    return EXIT_FAILURE;
+}
+
+void reader_fit(struct reader *reader, const struct lanebus_producer *producer)
+{
+    reader->size_max = lanebus_producer_max_size(producer);
+    reader->limit = "the most that the channel's max-bytes allows";
+}
 
 static enum outcome take_message(struct reader *reader, struct iovec *message)
 {
@@ -71,8 +92,8 @@ static int read_more(struct reader *reader)
 static int refuse(const struct reader *reader, enum outcome outcome)
 {
     if (outcome == TOO_LARGE)
-        report("%s %" PRIu64 " of %s is over %zu bytes, a quarter of the channel's max-bytes",
-               reader->framing->unit, reader->count + 1, reader->source, reader->size_max);
+        report("%s %" PRIu64 " of %s is over %zu bytes, %s", reader->framing->unit,
+               reader->count + 1, reader->source, reader->size_max, reader->limit);
     else
         report("%s %" PRIu64 " of %s is malformed or cut short; its form must be LENGTH:BYTES,",
                reader->framing->unit, reader->count + 1, reader->source);

@@ -2,22 +2,30 @@
 #ifndef CLI_READER_H
 #define CLI_READER_H
 
-#include <stdint.h>
+#include <lanebus.h>
 
 #include "cli/framing.h"
 
-/* The caller sets the first four fields, and zeroes the rest. */
+/* Unless reader_open() does it, the caller sets the first five fields and zeroes the rest. */
 struct reader {
     int fd;
     const char *source; /* names the descriptor in errors */
     const struct framing *framing;
-    size_t size_max; /* of one message */
+    size_t size_max;   /* of one message */
+    const char *limit; /* tells an error where `size_max` comes from */
 
     char *buffer;
     size_t capacity;
     struct unframed rest; /* within the buffer */
     uint64_t count;       /* of messages so far */
 };
+
+/* Readies a reader of the file, or of standard input if `path` is NULL or "-". It must be closed
+ * whatever the exit status that this returns. */
+int reader_open(struct reader *reader, const char *path, const struct framing *framing);
+
+/* Sets its limit to the largest message that the producer can send. */
+void reader_fit(struct reader *reader, const struct lanebus_producer *producer);
 
 /* Waits for one message, then adds others that are already read. They are valid until the next
  * call. Returns how many: 0 at the end, or -1 after it has reported a failure. */

@@ -36,6 +36,12 @@ int status_of(int result)
     return result == -EINVAL ? EXIT_MISUSE : EXIT_FAILURE;
 }
 
+int out_of_memory(void)
+{
+    report("out of memory");
+    return EXIT_FAILURE;
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

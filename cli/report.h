@@ -14,6 +14,9 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Turns the result of a library call into an exit status, and reports a failure. */
 int status_of(int result);
 
+/* Reports a failed allocation, and returns EXIT_FAILURE. */
+int out_of_memory(void);
+
 /* The ending of a noun that follows `count`. */
 const char *plural(uint64_t count);
 

@@ -16,9 +16,10 @@ static void warn_of_losses(struct sender *sender, bool last)
 
 int sender_send(struct sender *sender, const struct iovec *messages, size_t count)
 {
+    struct lanebus_qos qos = send_options_qos(sender->options, sender->producer);
     for (size_t done = 0; done < count;) {
         size_t stored = 0;
-        int r = lanebus_send_batch(sender->producer, messages + done, count - done, NULL, &stored);
+        int r = lanebus_send_batch(sender->producer, messages + done, count - done, &qos, &stored);
         size_t accepted = stored + (r > 0);
         done += accepted;
         sender->sent += accepted;

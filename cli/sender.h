@@ -4,10 +4,11 @@
 
 #include <lanebus.h>
 
-#include "cli/report.h"
+#include "cli/send_options.h"
 
 struct sender {
     struct lanebus_producer *producer;
+    const struct send_options *options;
     uint64_t sent; /* includes the two below */
     uint64_t unheard, discarded;
     struct warning unheard_warning, discarded_warning;

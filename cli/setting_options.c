@@ -9,12 +9,17 @@ static const char *const headers[] = {
     [SETTINGS_TO_REQUIRE] = "Settings that a new channel gets and an existing one must have:",
 };
 
+enum { KEY_QUEUE = FIRST_OPTION_KEY + SETTINGS_MAX };
+
 static error_t parse_setting(int key, char *value, struct argp_state *state)
 {
-    if (key < FIRST_OPTION_KEY || key >= FIRST_OPTION_KEY + SETTINGS_MAX)
+    if (key < FIRST_OPTION_KEY || key > KEY_QUEUE)
         return ARGP_ERR_UNKNOWN;
-    argument_setting(state, lanebus_setting_info(key - FIRST_OPTION_KEY)->name, value,
-                     state->input);
+    if (key == KEY_QUEUE)
+        argument_setting(state, "kind", "queue", state->input);
+    else
+        argument_setting(state, lanebus_setting_info(key - FIRST_OPTION_KEY)->name, value,
+                         state->input);
     return 0;
 }
 
@@ -39,6 +44,12 @@ void setting_options_init(struct setting_options *settings, enum settings_use us
 
     settings->argp.options = settings->options;
     struct argp_option *option = settings->options;
+    if (use != SETTINGS_TO_CHANGE)
+        *option++ = (struct argp_option){
+            .name = "queue",
+            .key = KEY_QUEUE,
+            .doc = "Short for --kind queue: keep each message until one consumer acknowledges it",
+        };
     const struct lanebus_setting_info *info;
     for (int i = 0; i < SETTINGS_MAX && (info = lanebus_setting_info(i)); i++) {
         if (has_option(own, info->name))

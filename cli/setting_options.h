@@ -10,7 +10,7 @@
 struct setting_options {
     struct argp argp; /* its input is the struct lanebus_settings to fill */
     const char *header;
-    struct argp_option options[SETTINGS_MAX + 1];
+    struct argp_option options[SETTINGS_MAX + 2]; /* with --queue, and the end */
     char help[SETTINGS_MAX][256];
 };
 

@@ -7,7 +7,7 @@
 /* A timer rather than "the second signal kills": timeout(1) and others send theirs twice. */
 #define GRACE_SECONDS 2
 
-static _Atomic bool requested;
+static _Atomic bool requested, has_deadline;
 static struct lanebus_consumer *_Atomic waiting_consumer;
 
 static void give_up(int signal_number)
@@ -21,7 +21,7 @@ static void give_up(int signal_number)
 static void request(int signal_number)
 {
     (void)signal_number;
-    if (!requested)
+    if (has_deadline && !requested)
         alarm(GRACE_SECONDS);
     requested = true;
     struct lanebus_consumer *consumer = waiting_consumer;
@@ -29,8 +29,9 @@ static void request(int signal_number)
         lanebus_consumer_interrupt(consumer);
 }
 
-void shutdown_catch_signals(void)
+void shutdown_catch_signals(enum shutdown_patience patience)
 {
+    has_deadline = patience == SHUTDOWN_SOON;
     /* SA_RESTART, because stdio drops what an interrupted write held. */
     const struct sigaction finish = { .sa_handler = request, .sa_flags = SA_RESTART };
     sigaction(SIGALRM, &(struct sigaction){ .sa_handler = give_up }, NULL);

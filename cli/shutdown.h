@@ -4,8 +4,12 @@
 
 #include <lanebus.h>
 
-/* A program that is still there two seconds after such a signal says so, and exits with 1. */
-void shutdown_catch_signals(void);
+enum shutdown_patience {
+    SHUTDOWN_SOON,      /* if still there two seconds after the signal, say so and exit with 1 */
+    SHUTDOWN_WHEN_DONE, /* however long the work takes */
+};
+
+void shutdown_catch_signals(enum shutdown_patience patience);
 
 /* Names the consumer whose wait a signal ends. Pass NULL before closing it. */
 void shutdown_interrupts(struct lanebus_consumer *consumer);

@@ -6,6 +6,7 @@
 #include "cli/bus.h"
 #include "cli/channel_json.h"
 #include "cli/commands.h"
+#include "cli/figures.h"
 #include "cli/losses.h"
 #include "cli/output.h"
 #include "cli/units.h"
@@ -15,17 +16,20 @@
 
 static const struct syntax syntax = {
     .argp.args_doc = "NAME",
-    .argp.doc = "Show a channel's settings, its depth by lane, its losses by cause, and each "
-                "subscription's backlog and process.",
+    .argp.doc = "Show a channel's settings, its depth by lane, its losses by cause, its "
+                "sender threads, and each subscription's backlog and processes.\v"
+                "BACKLOG messages wait for delivery, HELD ones for their acknowledgement, and "
+                "PARKED ones for a retry or a purge. OLDEST is the age of the backlog.",
     .takes_channel = true,
-    .json_help = "Write one JSON object",
+    .help[SHARED_JSON] = "Write one JSON object",
 };
 
 static void print_summary(const struct lanebus_channel_stat *channel)
 {
     printf("Channel ");
     output_line(channel->name);
-    printf(ROW "%s\n", "kind", channel->is_static ? "static" : "dynamic");
+    printf(ROW "%s\n", "kind", kind_name(channel));
+    printf(ROW "%s\n", "lifetime", lifetime_name(channel));
     printf(ROW "%" PRIu32 "\n", "producers", channel->producers);
     printf(ROW "%" PRIu32 "\n", "consumers", channel->consumers);
     printf(ROW "%" PRIu64 "\n", "sent", channel->sent);
@@ -42,7 +46,8 @@ static void print_settings(const struct lanebus_settings *settings)
     for (size_t i = 0; (info = lanebus_setting_info(i)); i++) {
         char text[LANEBUS_SETTING_TEXT_SIZE];
         lanebus_settings_format(settings, i, text);
-        printf(ROW "%s\n", info->name, text);
+        printf(ROW, info->name);
+        output_line(text);
     }
 }
 
@@ -63,23 +68,55 @@ static void print_losses(const struct lanebus_losses *losses)
         printf(ROW "%-10" PRIu64 " %s\n", cause->name, loss_count(losses, cause), cause->meaning);
 }
 
+static void print_senders(const struct lanebus_channel_stat *channel)
+{
+    puts("\nSender threads");
+    if (channel->senders == 0)
+        puts("  none");
+    for (uint32_t block = 0; block < channel->senders; block++) {
+        uint32_t size = block_size(channel, block);
+        printf("  block %-9" PRIu32 "%" PRIu32 " consumer%s\n", block, size, plural(size));
+    }
+}
+
+static void print_consumer(const struct lanebus_consumer_stat *consumer)
+{
+    printf("%4spid %" PRId32 ", holds %" PRIu64, "", consumer->pid, consumer->held);
+    if (consumer->block >= 0)
+        printf(", block %" PRId32, consumer->block);
+    printf("%s: ", consumer->detached ? ", detached" : "");
+    output_line(consumer->label);
+}
+
+static const char *subscription_type(const struct lanebus_subscription_stat *subscription)
+{
+    if (subscription->is_shared)
+        return subscription->name[0] ? "named" : "queue";
+    return subscription->lossy ? "lossy" : "own";
+}
+
+static void print_subscription(const struct lanebus_subscription_stat *subscription)
+{
+    int64_t age = subscription->oldest_age_ns;
+    struct rounded oldest = age < 0 ? (struct rounded){ "-" } : rounded_duration(age);
+    printf("  %-5s %9" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8s %9" PRIu64 "  ",
+           subscription_type(subscription), subscription->backlog, subscription->held,
+           subscription->parked, oldest.text, subscription->missed);
+    output_line(subscription->name[0] ? subscription->name : "-");
+    for (size_t i = 0; i < subscription->consumer_count; i++)
+        print_consumer(&subscription->consumers[i]);
+}
+
 static void print_subscriptions(const struct lanebus_channel_stat *channel)
 {
     puts("\nSubscriptions");
-    if (channel->subscription_count == 0) {
+    if (channel->subscription_count == 0)
         puts("  none");
-        return;
-    }
-    printf("  %9s %8s %9s %5s %8s  %s\n", "BACKLOG", "OLDEST", "MISSED", "LOSSY", "PID", "LABEL");
-    for (size_t i = 0; i < channel->subscription_count; i++) {
-        const struct lanebus_subscription_stat *subscription = &channel->subscriptions[i];
-        int64_t age = subscription->oldest_age_ns;
-        struct rounded oldest = age < 0 ? (struct rounded){ "-" } : rounded_duration(age);
-        printf("  %9" PRIu64 " %8s %9" PRIu64 " %5s %8" PRId32 "  ", subscription->backlog,
-               oldest.text, subscription->missed, subscription->lossy ? "yes" : "no",
-               subscription->pid);
-        output_line(subscription->label);
-    }
+    else
+        printf("  %-5s %9s %8s %8s %8s %9s  %s\n", "TYPE", "BACKLOG", "HELD", "PARKED", "OLDEST",
+               "MISSED", "NAME");
+    for (size_t i = 0; i < channel->subscription_count; i++)
+        print_subscription(&channel->subscriptions[i]);
 }
 
 static int print_sections(const struct lanebus_channel_stat *channel)
@@ -88,6 +125,7 @@ static int print_sections(const struct lanebus_channel_stat *channel)
     print_settings(channel->settings);
     print_depth(channel);
     print_losses(&channel->losses);
+    print_senders(channel);
     print_subscriptions(channel);
     return EXIT_SUCCESS;
 }

@@ -1,0 +1,19 @@
+/* What the views of a channel derive from its stat. */
+#ifndef CLI_FIGURES_H
+#define CLI_FIGURES_H
+
+#include <lanebus.h>
+
+const char *kind_name(const struct lanebus_channel_stat *channel);
+const char *lifetime_name(const struct lanebus_channel_stat *channel);
+
+/* Summed over its subscriptions. */
+struct unsettled {
+    uint64_t held, parked;
+};
+struct unsettled unsettled_total(const struct lanebus_channel_stat *channel);
+
+/* How many consumers one sender thread wakes. */
+uint32_t block_size(const struct lanebus_channel_stat *channel, uint32_t block);
+
+#endif

@@ -1,0 +1,21 @@
+/* Reads --property NAME[:TYPE]=VALUE. */
+#ifndef CLI_PROPERTY_OPTION_H
+#define CLI_PROPERTY_OPTION_H
+
+#include <argp.h>
+#include <lanebus.h>
+
+#define PROPERTY_FORM "NAME[:TYPE]=VALUE"
+#define PROPERTY_HELP                                                                              \
+    "a property; may be repeated. TYPE is string (the default), bool, int, double, or bytes in "   \
+    "hex"
+
+/* Adds it to `*properties`, which starts as NULL and is the caller's to free; or ends in misuse().
+ */
+void argument_property(struct argp_state *state, const char *text,
+                       struct lanebus_properties **properties);
+
+/* The TYPE that stands for it. */
+const char *property_type_name(enum lanebus_type type);
+
+#endif
