@@ -38,9 +38,9 @@ int background_ready(int pipe_fd, const struct home *home)
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     int log = openat(home->directory_fd, "log",
                      O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (nothing < 0 || log < 0 || chdir("/") < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
-        dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 ||
-        write(pipe_fd, "", 1) < 0)
+    if (nothing < 0 || log < 0 || (home->directory[0] == '/' && chdir("/") < 0) ||
+        dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 ||
+        dup2(log, STDERR_FILENO) < 0 || write(pipe_fd, "", 1) < 0)
         return error_from_errno("cannot move to the background, with a log in %s: %m",
                                 home->directory);
     close(nothing);

@@ -44,7 +44,7 @@ static char *trim(char *text)
 static int add_channel(struct parser *parser, const char *name)
 {
     struct config *config = parser->config;
-    int r = control_check_name(name);
+    int r = name_check("channel", name);
     if (r < 0)
         return r;
     if ((config->channel_count & (config->channel_count - 1)) == 0) {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -48,7 +49,9 @@ int home_claim(struct home *home, const char *directory)
     snprintf(home->shm_prefix, sizeof home->shm_prefix, "lanebus-%jx-%jx-",
              (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     remove_stale_memory(home);
-    return 0;
+    if (mkdirat(home->directory_fd, DOORBELL_FOLDER, 0700) < 0 && errno != EEXIST)
+        return error_from_errno("cannot make %s/" DOORBELL_FOLDER ": %m", home->directory);
+    return doorbell_sender_open(&home->doorbells, home->directory);
 }
 
 int home_listen(struct home *home)
@@ -74,8 +77,42 @@ int home_listen(struct home *home)
     return 0;
 }
 
+static bool is_dead_doorbell(const struct home *home, const char *name, int probe)
+{
+    struct sockaddr_un address = doorbell_address(home->directory, strtoull(name, NULL, 16));
+    return connect(probe, (struct sockaddr *)&address, sizeof address) < 0 && errno == ECONNREFUSED;
+}
+
+bool home_sweep_doorbells(const struct home *home)
+{
+    int fd = openat(home->directory_fd, DOORBELL_FOLDER,
+                    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool some_are_new = false;
+    for (const struct dirent *entry; folder && probe >= 0 && (entry = readdir(folder));) {
+        struct stat status;
+        if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+            !S_ISSOCK(status.st_mode) || !is_dead_doorbell(home, entry->d_name, probe))
+            continue;
+        /* A socket's file appears an instant before the socket answers. */
+        if (llabs(time(NULL) - status.st_mtime) < 2)
+            some_are_new = true;
+        else
+            unlinkat(fd, entry->d_name, 0);
+    }
+    if (probe >= 0)
+        close(probe);
+    if (folder)
+        closedir(folder);
+    else if (fd >= 0)
+        close(fd);
+    return some_are_new;
+}
+
 void home_leave(struct home *home)
 {
+    doorbell_sender_close(&home->doorbells);
     if (home->listener >= 0) {
         unlinkat(home->directory_fd, CONTROL_SOCKET_NAME, 0);
         close(home->listener);

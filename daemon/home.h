@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "shm/doorbell.h"
+
 #define SHM_PREFIX_SIZE 48
 
 struct home {
@@ -11,14 +13,18 @@ struct home {
     char shm_prefix[SHM_PREFIX_SIZE]; /* starts the name of each shared-memory object of this bus */
     int directory_fd;                 /* locked */
     int listener;
+    struct doorbell_sender doorbells;
 };
 
-#define HOME_CLOSED ((struct home){ .directory_fd = -1, .listener = -1 })
+#define HOME_CLOSED ((struct home){ .directory_fd = -1, .listener = -1, .doorbells.fd = -1 })
 
 /* Makes the folder if need be, and locks it. -EADDRINUSE: another daemon has it. */
 int home_claim(struct home *home, const char *directory);
 
 /* Clients can connect from here on. */
 int home_listen(struct home *home);
+
+/* Removes the sockets of pollers that have died. Returns whether some were too new to tell. */
+bool home_sweep_doorbells(const struct home *home);
 
 void home_leave(struct home *home);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/senders.h"
 #include "shm/slots.h"
 
 enum object { MESSAGES, CURSORS };
@@ -75,10 +76,11 @@ int hosted_create(const struct home *home, uint64_t id, const char *name,
         hosted_free(hosted);
         return r;
     }
+    hosted->channel.doorbells = &home->doorbells;
     slots_set_live(&hosted->channel, settings);
     /* A barrier interrupts every CPU that runs a client, and a daemon that cannot run one could
      * not restore the fences for a client that cannot either. */
-    if (settings->realtime || !event_barriers_allowed())
+    if (settings->realtime || !fencing_can_join())
         slots_force_fences(&hosted->channel);
     *out = hosted;
     return 0;
@@ -92,11 +94,17 @@ void hosted_unlink(struct hosted *hosted)
 
 void hosted_free(struct hosted *hosted)
 {
+    senders_stop(hosted);
+    if (hosted->leases_due)
+        LIST_REMOVE(hosted, leasing);
     channel_unmap(&hosted->channel);
     if (hosted->lock_fd >= 0)
         close(hosted->lock_fd);
-    free(hosted->slots[PRODUCER].members);
-    free(hosted->slots[CONSUMER].members);
+    for (uint32_t slot = 0; slot < hosted->subscriptions.size; slot++)
+        free(hosted->subscriptions.entries[slot]);
+    free(hosted->subscriptions.entries);
+    free(hosted->members[PRODUCER].entries);
+    free(hosted->members[CONSUMER].entries);
     free(hosted);
 }
 

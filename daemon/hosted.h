@@ -5,28 +5,26 @@
 #include <sys/queue.h>
 
 #include "daemon/home.h"
+#include "daemon/table.h"
 #include "shm/channel.h"
 
 enum role { PRODUCER, CONSUMER, ROLES };
-
-struct member;
-
-struct slot_table {
-    struct member **members; /* by slot; NULL for a free one */
-    uint32_t capacity, count;
-};
 
 struct hosted {
     struct channel channel;
     struct lanebus_settings settings;
     bool is_static;
-    bool is_deleted; /* out of the registry; it stays until its members have gone */
-    struct slot_table slots[ROLES];
+    bool is_deleted;             /* out of the registry; it stays until its members have gone */
+    struct table members[ROLES]; /* of struct member */
+    struct table subscriptions;  /* of struct subscriber */
+    uint32_t named_count;
+    struct senders *senders;
     int lock_fd; /* the cursors object, in which each member locks one byte */
     char shm_name[SHM_PREFIX_SIZE + 24];
-    bool is_lingering;
-    int64_t history_expiry; /* while it lingers */
-    LIST_ENTRY(hosted) lingering;
+
+    int64_t keep_until; /* a dynamic one that only its messages keep; on EXPIRY_CLOCK; else 0 */
+    int64_t leases_due; /* when its leases need another look; 0 if it has never had any */
+    LIST_ENTRY(hosted) leasing;
 };
 
 /* `settings` are complete, and `id` is unique on the bus. */
@@ -44,5 +42,5 @@ bool hosted_is_locked_by(const struct hosted *hosted, uint64_t member);
 
 static inline bool hosted_has_members(const struct hosted *hosted)
 {
-    return hosted->slots[PRODUCER].count || hosted->slots[CONSUMER].count;
+    return hosted->members[PRODUCER].count || hosted->members[CONSUMER].count;
 }

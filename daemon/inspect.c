@@ -5,42 +5,16 @@
 
 #include "daemon/log.h"
 #include "daemon/member.h"
-#include "shm/retention.h"
+#include "daemon/senders.h"
+#include "daemon/survey.h"
+#include "shm/lease.h"
+#include "shm/message.h"
 #include "shm/subscription.h"
-
-/* Takes a census, and lets go of what nobody wants. The caller frees `*memory`. */
-static int survey(struct hosted *hosted, struct census *census, void **memory)
-{
-    uint32_t slots = channel_producer_slots(&hosted->channel);
-    struct carver measure = { 0 };
-    census_init(census, &hosted->channel, slots, &measure);
-    *memory = calloc(1, measure.used + 1);
-    if (!*memory)
-        return error_set(-ENOMEM, "the daemon is out of memory");
-    census_init(census, &hosted->channel, slots, &(struct carver){ .base = *memory });
-    return retention_release(census, KEEP_ALL_WANTED);
-}
-
-int64_t inspect_history_expiry(struct hosted *hosted)
-{
-    if (!hosted->settings.history)
-        return 0;
-    struct census census;
-    void *memory;
-    int64_t last = 0;
-    int r = survey(hosted, &census, &memory);
-    for (uint32_t i = 0; r == 0 && i < census.ring_count; i++) {
-        struct walker *walker = &census.counts[census.rings[i]].kept;
-        for (; last != NEVER && (r = walker_peek(walker, &hosted->channel)) > 0;
-             walker_step(walker))
-            last = MAX(last, walker->expiry);
-    }
-    free(memory);
-    return r == -ENOMEM ? NEVER : last;
-}
 
 static void count_losses(const struct channel *channel, struct lanebus_losses *losses)
 {
+    losses->purged = load_relaxed(&channel->header->purged);
+    losses->dead_lettered = load_relaxed(&channel->header->dead_lettered);
     losses->discarded = load_relaxed(&channel->header->discarded);
     for (uint32_t i = 0; i < channel_producer_slots(channel); i++) {
         const struct producer_slot *slot = &channel->slots[i];
@@ -64,77 +38,163 @@ static void count_memory(const struct channel *channel, struct lanebus_channel_s
             stat->memory_in_use += block_span(scan.owner) * channel_unit_size(channel);
 }
 
-static void describe_subscription(const struct census *census, const struct member *member,
+/* By slot. */
+struct descriptions {
+    struct lanebus_subscription_stat *subscriptions;
+    struct lanebus_consumer_stat *consumers;
+};
+
+static void note_age(struct lanebus_subscription_stat *stat, int64_t sent)
+{
+    if (sent > 0)
+        stat->oldest_age_ns = MAX(stat->oldest_age_ns, MAX(clock_ns(CLOCK_REALTIME) - sent, 0));
+}
+
+static void describe_subscription(const struct census *census, const struct subscriber *subscriber,
                                   struct lanebus_subscription_stat *stat)
 {
     struct channel *channel = census->channel;
-    uint32_t state = load_acquire(&channel->states[member->slot]);
-    int64_t now = clock_ns(CLOCK_REALTIME);
-    stat->id = member->id;
-    stat->missed = subscription_missed(channel, member->slot);
-    stat->oldest_age_ns = -1;
-    stat->pid = member->pid;
+    uint32_t state = load_acquire(&channel->states[subscriber->slot]);
+    memcpy(stat->name, subscriber->name, sizeof stat->name);
+    stat->is_shared = subscriber->is_shared;
     stat->lossy = state & SUBSCRIPTION_LOSSY;
-    memcpy(stat->label, member->label, sizeof stat->label);
+    stat->missed = subscription_missed(channel, subscriber->slot);
+    stat->oldest_age_ns = -1;
 
-    for (uint32_t i = 0; i < census->ring_count; i++) {
+    for (uint32_t i = 0; state && i < census->ring_count; i++) {
         uint32_t ring = census->rings[i];
-        uint64_t tail = census->counts[ring].tail.seq;
-        uint64_t cursor = load_acquire(&channel_cursor(channel, member->slot, ring)->seq);
+        uint64_t tail = census->counts[ring].tail.seq,
+                 cursor = cursor_load(channel, subscriber->slot, ring, tail).seq;
         struct walker walker = { 0 };
         walker_init(&walker, channel, ring);
         if (cursor >= tail || walker_seek(&walker, channel, cursor) < 0 ||
             walker_peek(&walker, channel) <= 0)
             continue;
         stat->backlog += excess(tail, walker.position.seq);
-        if (walker.sent > 0)
-            stat->oldest_age_ns = MAX(stat->oldest_age_ns, MAX(now - walker.sent, 0));
+        note_age(stat, walker.sent);
     }
 }
 
-static size_t describe_subscriptions(const struct hosted *hosted, const struct census *census,
-                                     struct lanebus_subscription_stat *stats)
+static void describe_leases(struct hosted *hosted, struct descriptions all)
 {
-    const struct slot_table *consumers = &hosted->slots[CONSUMER];
-    size_t count = 0;
-    for (uint32_t slot = 0; slot < consumers->capacity; slot++)
-        if (consumers->members[slot] &&
-            (load_acquire(&hosted->channel.states[slot]) & SUBSCRIPTION_READY))
-            describe_subscription(census, consumers->members[slot], &stats[count++]);
+    struct channel *channel = &hosted->channel;
+    struct leased leased;
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
+        if (!lease_read(channel, &scan, &leased) || !subscriber_at(hosted, leased.subscription))
+            continue;
+        struct lanebus_subscription_stat *stat = &all.subscriptions[leased.subscription];
+        enum lease_state state = lease_state(scan.word);
+        struct lanebus_message message;
+        stat->held += state == LEASE_HELD;
+        stat->backlog += state == LEASE_RETURNED;
+        stat->parked += state >= LEASE_SPENT;
+        if (state == LEASE_HELD && lease_owner(scan.word) < hosted->members[CONSUMER].size)
+            all.consumers[lease_owner(scan.word)].held++;
+        if (state == LEASE_RETURNED &&
+            message_from_lease(scan.lease, channel, &(struct walker){ 0 }, &message) == 0)
+            note_age(stat, message.time_ns);
+    }
+}
+
+/* Not a browser, nor one that is still opening or is closing. */
+static const struct member *listed_consumer(const struct hosted *hosted, uint32_t slot)
+{
+    const struct member *member = hosted->members[CONSUMER].entries[slot];
+    return member && member->subscriber && load_acquire(&hosted->channel.consumer_states[slot])
+               ? member
+               : NULL;
+}
+
+/* Threads each subscription's consumers onto a list by slot + 1. Returns how many there are in all.
+ */
+static uint32_t describe_consumers(const struct hosted *hosted, struct descriptions all,
+                                   uint32_t *first, uint32_t *next)
+{
+    uint32_t count = 0;
+    for (uint32_t slot = hosted->members[CONSUMER].size; slot-- > 0;) {
+        const struct member *member = listed_consumer(hosted, slot);
+        if (!member)
+            continue;
+        struct lanebus_consumer_stat *stat = &all.consumers[slot];
+        stat->id = member->id;
+        stat->pid = member->identity.pid;
+        stat->block = (int32_t)member->block;
+        stat->detached = member->is_detached;
+        memcpy(stat->label, member->identity.label, sizeof stat->label);
+        all.subscriptions[member->subscriber->slot].consumer_count++;
+        next[slot] = first[member->subscriber->slot];
+        first[member->subscriber->slot] = slot + 1;
+        count++;
+    }
     return count;
+}
+
+static bool is_listed(const struct lanebus_subscription_stat *stat)
+{
+    return stat->is_shared || stat->consumer_count;
+}
+
+static void describe_channel(const struct hosted *hosted, const struct census *census,
+                             struct lanebus_channel_stat *stat)
+{
+    memcpy(stat->name, hosted->channel.name, sizeof stat->name);
+    stat->is_static = hosted->is_static;
+    stat->producers = hosted->members[PRODUCER].count;
+    stat->senders = senders_count(hosted);
+    stat->messages = census->total.seq;
+    stat->bytes = census->total.bytes;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        stat->depth[lane] = census->lanes[lane].seq + census->leased[lane].seq;
+    for (uint32_t i = 0; i < census->ring_count; i++)
+        stat->sent += census->counts[census->rings[i]].tail.seq;
+    count_memory(&hosted->channel, stat);
+    count_losses(&hosted->channel, &stat->losses);
+}
+
+static void write_channel(struct hosted *hosted, struct descriptions all, uint32_t *links,
+                          FILE *out)
+{
+    uint32_t slots = hosted->subscriptions.size, *first = links, *next = links + slots;
+    struct lanebus_channel_stat stat;
+    struct survey survey;
+    memset(&stat, 0, sizeof stat);        /* its padding goes to the client */
+    if (survey_take(&survey, hosted) < 0) /* a damaged channel is still listed */
+        log_line("%s", error_text());
+    describe_channel(hosted, &survey.census, &stat);
+    stat.consumers = describe_consumers(hosted, all, first, next);
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        if (subscriber_at(hosted, slot))
+            describe_subscription(&survey.census, subscriber_at(hosted, slot),
+                                  &all.subscriptions[slot]);
+        stat.subscription_count += is_listed(&all.subscriptions[slot]);
+    }
+    describe_leases(hosted, all);
+    survey_end(&survey);
+
+    fwrite(&stat, sizeof stat, 1, out);
+    fwrite(&hosted->settings, sizeof hosted->settings, 1, out);
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (is_listed(&all.subscriptions[slot]))
+            fwrite(&all.subscriptions[slot], sizeof *all.subscriptions, 1, out);
+    for (uint32_t slot = 0; slot < slots; slot++)
+        for (uint32_t link = first[slot]; link; link = next[link - 1])
+            fwrite(&all.consumers[link - 1], sizeof *all.consumers, 1, out);
 }
 
 int inspect_channel(struct hosted *hosted, FILE *out)
 {
-    struct lanebus_subscription_stat *subscriptions =
-        calloc(hosted->slots[CONSUMER].count + 1, sizeof *subscriptions);
-    if (!subscriptions)
-        return error_set(-ENOMEM, "the daemon is out of memory");
-    struct census census;
-    void *memory;
-    if (survey(hosted, &census, &memory) < 0) /* a damaged channel is still listed */
-        log_line("%s", error_text());
-
-    struct lanebus_channel_stat stat;
-    memset(&stat, 0, sizeof stat); /* its padding goes to the client */
-    memcpy(stat.name, hosted->channel.name, sizeof stat.name);
-    stat.is_static = hosted->is_static;
-    stat.producers = hosted->slots[PRODUCER].count;
-    stat.subscription_count = stat.consumers =
-        describe_subscriptions(hosted, &census, subscriptions);
-    stat.messages = census.total.seq;
-    stat.bytes = census.total.bytes;
-    for (unsigned lane = 0; lane < LANES; lane++)
-        stat.depth[lane] = census.lanes[lane].seq;
-    for (uint32_t i = 0; i < census.ring_count; i++)
-        stat.sent += census.counts[census.rings[i]].tail.seq;
-    count_memory(&hosted->channel, &stat);
-    count_losses(&hosted->channel, &stat.losses);
-
-    fwrite(&stat, sizeof stat, 1, out);
-    fwrite(&hosted->settings, sizeof hosted->settings, 1, out);
-    fwrite(subscriptions, sizeof *subscriptions, stat.subscription_count, out);
-    free(subscriptions);
-    free(memory);
-    return 0;
+    size_t subscriptions = hosted->subscriptions.size + 1,
+           consumers = hosted->members[CONSUMER].size + 1;
+    struct descriptions all = { calloc(subscriptions, sizeof *all.subscriptions),
+                                calloc(consumers, sizeof *all.consumers) };
+    uint32_t *links = calloc(subscriptions + consumers, sizeof *links);
+    int r = all.subscriptions && all.consumers && links
+                ? 0
+                : error_set(-ENOMEM, "the daemon is out of memory");
+    if (r == 0)
+        write_channel(hosted, all, links, out);
+    free(all.subscriptions);
+    free(all.consumers);
+    free(links);
+    return r;
 }

@@ -7,6 +7,3 @@
 
 /* Appends one channel to the file of a stat (see control.h). */
 int inspect_channel(struct hosted *hosted, FILE *out);
-
-/* When the last message of the history expires, on EXPIRY_CLOCK; 0 if there is none. */
-int64_t inspect_history_expiry(struct hosted *hosted);

@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/senders.h"
+#include "daemon/warden.h"
 #include "shm/slots.h"
+#include "shm/subscription.h"
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -14,68 +17,129 @@ static int compare_ids(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* The lowest free slot, which keeps everyone's scans short. */
-static int find_slot(struct hosted *hosted, enum role role)
+static int take_slot(struct member *member)
 {
-    struct slot_table *table = &hosted->slots[role];
-    const char *noun = role == PRODUCER ? "producers" : "consumers";
-    int64_t limit =
-        role == PRODUCER ? hosted->settings.max_producers : hosted->settings.max_consumers;
-    if (table->count >= limit)
+    struct hosted *hosted = member->hosted;
+    struct table *table = &hosted->members[member->role];
+    bool is_producer = member->role == PRODUCER;
+    const char *noun = is_producer ? "producers" : "consumers";
+    if (table->count >=
+        (is_producer ? hosted->settings.max_producers : hosted->settings.max_consumers))
         return error_set(-EUSERS,
                          "channel \"%s\" has %u %s, its limit; create it with a higher max-%s",
                          hosted->channel.name, table->count, noun, noun);
-    if (table->count == table->capacity) {
-        struct member **grown =
-            reallocarray(table->members, table->capacity + 1, sizeof(struct member *));
-        if (!grown)
-            return error_set(-ENOMEM, "the daemon is out of memory");
-        table->members = grown;
-        table->members[table->capacity++] = NULL;
-    }
-    int slot = 0;
-    while (table->members[slot])
-        slot++;
-    return slot;
+    int slot = table_add(table, member);
+    if (slot < 0)
+        return slot;
+    member->slot = slot;
+    int r = (is_producer ? slots_open_producer : slots_open_consumer)(&hosted->channel, slot);
+    if (r < 0)
+        table_remove(table, slot);
+    return r;
 }
 
-static int seat(struct members *members, struct member *member)
+static int subscribe(struct registry *registry, struct member *member,
+                     const struct control_request *request)
 {
     struct hosted *hosted = member->hosted;
-    int r = find_slot(hosted, member->role);
+    const char *name = request->subscription;
+    bool lossy = request->flags & CONTROL_LOSSY, is_queue = hosted->settings.kind == LANEBUS_QUEUE;
+    if (name[0] && (is_queue || lossy))
+        return error_set(-EINVAL,
+                         "subscription \"%s\" needs a topic and a consumer that is not lossy; "
+                         "channel \"%s\" is a %s",
+                         name, hosted->channel.name, is_queue ? "queue" : "topic");
+    if (request->flags & CONTROL_BROWSE)
+        return 0;
+
+    int r = 0;
+    member->may_relay = !(request->flags & CONTROL_DIRECT_WAKE) && !hosted->settings.realtime;
+    member->began_subscription = lossy || subscriber_find(hosted, name, &member->subscriber) < 0;
+    if (member->began_subscription)
+        r = name[0] ? subscriber_create_shared(registry, hosted, name, &member->subscriber)
+                    : subscriber_create_own(registry, hosted, &member->identity, lossy,
+                                            &member->subscriber);
     if (r < 0)
         return r;
-    member->slot = r;
-    if (!tsearch(member, &members->by_id, compare_ids))
-        return error_set(-ENOMEM, "the daemon is out of memory");
-    r = member->role == PRODUCER
-            ? slots_open_producer(&hosted->channel, member->slot)
-            : slots_open_consumer(&hosted->channel, member->slot, member->pid, member->label);
-    if (r < 0) {
-        tdelete(member, &members->by_id, compare_ids);
-        return r;
-    }
-    hosted->slots[member->role].members[member->slot] = member;
-    hosted->slots[member->role].count++;
-    TAILQ_INSERT_TAIL(member->list, member, link);
+    member->subscriber->consumer_count++;
+    if (member->subscriber->is_leased)
+        registry_watch_leases(registry, hosted);
+    senders_adjust(hosted);
     return 0;
 }
 
-int members_admit(struct members *members, const struct member *applicant, struct member **out,
-                  int fds[2])
+static void unsubscribe(struct registry *registry, struct member *member)
+{
+    struct hosted *hosted = member->hosted;
+    struct subscriber *subscriber = member->subscriber;
+    consumer_leave(&hosted->channel, member->slot);
+    if (!subscriber)
+        return;
+    bool is_leased = subscriber->is_leased;
+    if (is_leased) {
+        warden_bury(member);
+        slots_announce(
+            &hosted->channel); /* it may have died between an acknowledgement and its wake-up */
+    }
+    if (member->began_subscription)
+        subscription_end_replay(&hosted->channel, subscriber->slot);
+    member->subscriber = NULL;
+    member->may_relay = false;
+    if (--subscriber->consumer_count == 0 && !subscriber->is_shared)
+        subscriber_remove(hosted, subscriber);
+    if (is_leased) /* which wakes the others if something came back */
+        warden_review(registry, hosted);
+    senders_adjust(hosted);
+}
+
+/* Returns its channel. */
+static struct hosted *unseat(struct members *members, struct member *member)
+{
+    struct hosted *hosted = member->hosted;
+    table_remove(&hosted->members[member->role], member->slot);
+    TAILQ_REMOVE(member->list, member, link);
+    tdelete(member, &members->by_id, compare_ids);
+    free(member);
+    return hosted;
+}
+
+static struct hosted *dismiss(struct members *members, struct member *member)
+{
+    if (member->role == CONSUMER)
+        unsubscribe(members->registry, member);
+    else if (slots_close_producer(&member->hosted->channel, member->slot) < 0)
+        log_line("%s", error_text());
+    return unseat(members, member);
+}
+
+int members_admit(struct members *members, const struct member *applicant,
+                  const struct control_request *request, struct member **out, int fds[2])
 {
     struct member *member = malloc(sizeof *member);
     if (!member)
         return error_set(-ENOMEM, "the daemon is out of memory");
     *member = *applicant;
-    member->id = registry_new_id(members->registry);
-    int r = hosted_open_for(member->hosted, member->id, member->role, fds);
-    if (r == 0 && (r = seat(members, member)) < 0) {
+    member->id = member->identity.consumer = registry_new_id(members->registry);
+    member->role = request->operation == CONTROL_OPEN_PRODUCER ? PRODUCER : CONSUMER;
+    member->block = NO_BLOCK;
+    memcpy(member->identity.label, request->label, sizeof member->identity.label);
+    int r = take_slot(member);
+    if (r < 0) {
+        free(member);
+        return r;
+    }
+
+    TAILQ_INSERT_TAIL(member->list, member, link);
+    r = tsearch(member, &members->by_id, compare_ids)
+            ? hosted_open_for(member->hosted, member->id, member->role, fds)
+            : error_set(-ENOMEM, "the daemon is out of memory");
+    if (r == 0 && member->role == CONSUMER &&
+        (r = subscribe(members->registry, member, request)) < 0) {
         close(fds[0]);
         close(fds[1]);
     }
     if (r < 0)
-        free(member);
+        dismiss(members, member);
     else
         *out = member;
     return r;
@@ -87,26 +151,9 @@ struct member *members_find(const struct members *members, uint64_t id)
     return found ? *found : NULL;
 }
 
-/* Returns its channel. */
-static struct hosted *unseat(struct members *members, struct member *member)
-{
-    struct hosted *hosted = member->hosted;
-    hosted->slots[member->role].members[member->slot] = NULL;
-    hosted->slots[member->role].count--;
-    TAILQ_REMOVE(member->list, member, link);
-    tdelete(member, &members->by_id, compare_ids);
-    free(member);
-    return hosted;
-}
-
 void members_remove(struct members *members, struct member *member)
 {
-    struct channel *channel = &member->hosted->channel;
-    if (member->role == CONSUMER)
-        slots_close_consumer(channel, member->slot);
-    else if (slots_close_producer(channel, member->slot) < 0)
-        log_line("%s", error_text());
-    registry_review(members->registry, unseat(members, member));
+    registry_review(members->registry, dismiss(members, member));
 }
 
 void members_orphan(struct members *members, struct member_list *list)
@@ -126,8 +173,12 @@ void members_reap(struct members *members, struct member_list *list)
 {
     for (struct member *next = TAILQ_FIRST(list), *member; (member = next);) {
         next = TAILQ_NEXT(member, link);
-        if (!is_alive(member))
+        if (!is_alive(member)) {
+            members->some_have_died = true;
+            if (member->role == PRODUCER) /* perhaps between a commit and its wake-up */
+                slots_wake_consumers(&member->hosted->channel);
             members_remove(members, member);
+        }
     }
 }
 

@@ -2,7 +2,8 @@
  * after its close or its death. */
 #pragma once
 
-#include "daemon/registry.h"
+#include "daemon/subscriber.h"
+#include "shm/control.h"
 
 TAILQ_HEAD(member_list, member);
 
@@ -11,8 +12,13 @@ struct member {
     struct hosted *hosted;
     enum role role;
     uint32_t slot;
-    int32_t pid;
-    char label[LANEBUS_LABEL_MAX + 1];
+    struct lanebus_failure identity;
+
+    /* Of a consumer. */
+    struct subscriber *subscriber; /* NULL for a browser */
+    bool began_subscription, may_relay, is_detached;
+    uint32_t block;
+
     struct member_list *list; /* that of its connection, or that of the orphans */
     TAILQ_ENTRY(member) link;
 };
@@ -23,12 +29,13 @@ struct members {
 
     /* Their connection has gone. That only says when to look: the lock says who is dead. */
     struct member_list orphans;
+    bool some_have_died; /* since the caller last cleared this */
 };
 
-/* Gives a member, of which `hosted`, `role`, `pid`, `label` and `list` are set, its slot and the
- * descriptors to send to it. */
-int members_admit(struct members *members, const struct member *applicant, struct member **out,
-                  int fds[2]);
+/* Gives a member, of which `hosted`, `list` and the pid are set, what an open has asked for: its
+ * slot, its subscription, and the descriptors to send to it. */
+int members_admit(struct members *members, const struct member *applicant,
+                  const struct control_request *request, struct member **out, int fds[2]);
 
 struct member *members_find(const struct members *members, uint64_t id);
 void members_remove(struct members *members, struct member *member);

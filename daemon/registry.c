@@ -2,9 +2,13 @@
 
 #include <inttypes.h>
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "daemon/inspect.h"
+#include "daemon/senders.h"
+#include "daemon/subscriber.h"
+#include "daemon/survey.h"
+#include "shm/bell.h"
 #include "shm/settings.h"
 #include "shm/slots.h"
 
@@ -37,7 +41,6 @@ void registry_close(struct registry *registry)
 {
     tdestroy(registry->by_name, discard);
     registry->by_name = NULL;
-    LIST_INIT(&registry->lingering);
 }
 
 uint64_t registry_new_id(struct registry *registry)
@@ -54,6 +57,13 @@ int registry_find(const struct registry *registry, const char *name, struct host
     return 0;
 }
 
+static int check_dead_letter(const char *name, const struct lanebus_settings *stated)
+{
+    if (strcmp(stated->dead_letter, name) != 0)
+        return 0;
+    return error_set(-EINVAL, "dead-letter is \"%s\"; it must be another channel", name);
+}
+
 static int create(struct registry *registry, const char *name,
                   const struct lanebus_settings *stated, struct hosted **hosted)
 {
@@ -63,12 +73,19 @@ static int create(struct registry *registry, const char *name,
             "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
             registry->count);
     struct lanebus_settings settings = settings_resolve(&registry->config->defaults, stated);
-    int r = hosted_create(registry->home, registry_new_id(registry), name, &settings, hosted);
-    if (r < 0)
+    if (strcmp(settings.dead_letter, name) == 0) /* by the daemon's default for all channels */
+        settings.dead_letter[0] = '\0';
+    int r = check_dead_letter(name, stated);
+    if (r < 0 ||
+        (r = hosted_create(registry->home, registry_new_id(registry), name, &settings, hosted)) < 0)
         return r;
-    if (!tsearch((*hosted)->channel.name, &registry->by_name, compare_names)) {
+    if (settings.kind == LANEBUS_QUEUE)
+        r = subscriber_create_shared(registry, *hosted, "", &(struct subscriber *){ NULL });
+    if (r == 0 && !tsearch((*hosted)->channel.name, &registry->by_name, compare_names))
+        r = error_set(-ENOMEM, "the daemon is out of memory");
+    if (r < 0) {
         discard((*hosted)->channel.name);
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return r;
     }
     registry->count++;
     return 0;
@@ -102,9 +119,14 @@ int registry_change(struct registry *registry, const char *name,
     int r = registry_find(registry, name, &hosted);
     if (r == 0)
         r = settings_allow_change(name, &hosted->settings, stated);
+    if (r == 0)
+        r = check_dead_letter(name, stated);
     if (r == 0) {
         settings_overlay(&hosted->settings, stated);
         slots_set_live(&hosted->channel, &hosted->settings);
+        senders_adjust(hosted);
+        if (hosted->leases_due)
+            registry_watch_leases(registry, hosted);
         registry_review(registry, hosted);
     }
     return r;
@@ -132,32 +154,64 @@ int registry_delete(struct registry *registry, const char *name)
 
 void registry_review(struct registry *registry, struct hosted *hosted)
 {
-    if (hosted->is_lingering)
-        LIST_REMOVE(hosted, lingering);
-    hosted->is_lingering = false;
-    if (hosted_has_members(hosted) || (hosted->is_static && !hosted->is_deleted))
+    hosted->keep_until = 0;
+    if (hosted_has_members(hosted) ||
+        (!hosted->is_deleted && (hosted->is_static || hosted->named_count)))
         return;
-
     if (!hosted->is_deleted) {
-        hosted->history_expiry = inspect_history_expiry(hosted);
-        hosted->is_lingering = hosted->history_expiry > clock_ns(EXPIRY_CLOCK);
-        if (hosted->is_lingering) {
-            LIST_INSERT_HEAD(&registry->lingering, hosted, lingering);
+        hosted->keep_until = survey_last_expiry(hosted);
+        if (hosted->keep_until > clock_ns(EXPIRY_CLOCK))
             return;
-        }
         remove_name(registry, hosted);
     }
     hosted_free(hosted);
 }
 
-void registry_review_lingering(struct registry *registry)
+void registry_review_later(struct hosted *hosted)
 {
-    int64_t now = clock_ns(EXPIRY_CLOCK);
-    for (struct hosted *next = LIST_FIRST(&registry->lingering), *hosted; (hosted = next);) {
-        next = LIST_NEXT(hosted, lingering);
-        if (hosted->history_expiry <= now)
-            registry_review(registry, hosted);
-    }
+    hosted->keep_until = 1;
+}
+
+struct tick {
+    int64_t now;
+    struct hosted **due;
+    size_t count;
+};
+
+static void tick_channel(struct hosted *hosted, void *context)
+{
+    struct tick *tick = context;
+    struct channel *channel = &hosted->channel;
+    if (hosted->keep_until && hosted->keep_until <= tick->now && tick->due)
+        tick->due[tick->count++] = hosted;
+    if (hosted->members[PRODUCER].count &&
+        load_relaxed(&channel->signals->room_by_expiry) <= tick->now &&
+        (load_relaxed(&channel->signals->room.polled) & ALL_LANES))
+        bell_ring(channel, &channel->signals->room, ALL_LANES);
+}
+
+void registry_tick(struct registry *registry)
+{
+    /* The tree must not change during a visit. */
+    struct tick tick = { clock_ns(EXPIRY_CLOCK),
+                         calloc(registry->count + 1, sizeof(struct hosted *)), 0 };
+    registry_visit(registry, tick_channel, &tick);
+    for (size_t i = 0; i < tick.count; i++)
+        registry_review(registry, tick.due[i]);
+    free(tick.due);
+}
+
+void registry_watch_leases(struct registry *registry, struct hosted *hosted)
+{
+    if (!hosted->leases_due)
+        LIST_INSERT_HEAD(&registry->leasing, hosted, leasing);
+    registry_review_leases_by(registry, hosted, clock_ns(CLOCK_MONOTONIC));
+}
+
+void registry_review_leases_by(struct registry *registry, struct hosted *hosted, int64_t due)
+{
+    hosted->leases_due = due;
+    registry->leases_due = MIN(registry->leases_due, due);
 }
 
 struct visitor {

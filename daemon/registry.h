@@ -10,7 +10,8 @@ struct registry {
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
     uint64_t last_id;
-    LIST_HEAD(, hosted) lingering; /* dynamic channels that only their history keeps */
+    LIST_HEAD(, hosted) leasing; /* the channels that have, or had, a subscription with leases */
+    int64_t leases_due;          /* the earliest of theirs */
 };
 
 void registry_init(struct registry *registry, const struct home *home, const struct config *config);
@@ -37,8 +38,16 @@ int registry_delete(struct registry *registry, const char *name);
 /* Frees a channel if nothing keeps it any more. */
 void registry_review(struct registry *registry, struct hosted *hosted);
 
-/* Reviews the lingering ones, whose history may have expired. */
-void registry_review_lingering(struct registry *registry);
+/* Has the next registry_tick() do that, for a caller that still uses the channel. */
+void registry_review_later(struct hosted *hosted);
+
+/* Once a second: frees the channels whose last message has expired, and rings for room that expiry
+ * has made. */
+void registry_tick(struct registry *registry);
+
+/* Has the warden look at a channel's leases: at once and from then on, or next at `due`. */
+void registry_watch_leases(struct registry *registry, struct hosted *hosted);
+void registry_review_leases_by(struct registry *registry, struct hosted *hosted, int64_t due);
 
 /* In the order of their names. */
 void registry_visit(const struct registry *registry, void (*visit)(struct hosted *, void *),

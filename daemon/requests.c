@@ -5,46 +5,99 @@
 #include <unistd.h>
 
 #include "daemon/inspect.h"
+#include "daemon/operator.h"
+#include "daemon/survey.h"
+#include "daemon/warden.h"
 #include "shm/settings.h"
 #include "shm/slots.h"
+
+/* A browser looks at the subscription that it names, or at a queue's, or else at a whole topic. */
+static int find_browsed(struct hosted *hosted, const char *name, struct control_reply *reply)
+{
+    struct subscriber *subscriber;
+    int r = subscriber_find(hosted, name, &subscriber);
+    reply->subscription = r == 0 ? subscriber->slot : NO_SUBSCRIPTION;
+    if (r == 0 || name[0])
+        return r;
+    struct survey survey; /* which raises the floors to what the topic really holds */
+    r = survey_take(&survey, hosted);
+    survey_end(&survey);
+    return r;
+}
+
+static void describe_member(const struct member *member, struct control_reply *reply)
+{
+    const struct subscriber *subscriber = member->subscriber;
+    reply->attachment = member->id;
+    reply->slot = member->slot;
+    reply->geometry = member->hosted->channel.geometry;
+    if (subscriber) {
+        reply->subscription = subscriber->slot;
+        reply->is_shared = subscriber->is_shared;
+        reply->is_leased = subscriber->is_leased;
+        reply->gets_history = member->began_subscription;
+    }
+}
 
 static int open_member(struct connection *connection, const struct control_request *request,
                        struct answer *answer)
 {
     struct server *server = connection->server;
-    struct member *member, applicant = {
-        .role = request->operation == CONTROL_OPEN_PRODUCER ? PRODUCER : CONSUMER,
-        .pid = connection->peer.pid,
-        .list = &connection->members,
-    };
-    memcpy(applicant.label, request->label, sizeof applicant.label);
+    struct member *member,
+        applicant = { .identity.pid = connection->peer.pid, .list = &connection->members };
+    /* A consumer that restarts gets what it held before anything new. */
+    if (request->operation == CONTROL_OPEN_CONSUMER)
+        members_reap(&server->members, &server->members.orphans);
     int r = registry_obtain(&server->registry, request->name, &request->settings,
                             request->flags & CONTROL_MAY_CREATE, &applicant.hosted);
     if (r < 0)
         return r;
 
     struct hosted *hosted = applicant.hosted;
-    r = members_admit(&server->members, &applicant, &member, answer->fds);
+    if (request->flags & CONTROL_BROWSE)
+        r = find_browsed(hosted, request->subscription, &answer->reply);
+    if (r == 0)
+        r = members_admit(&server->members, &applicant, request, &member, answer->fds);
     if (r == 0) {
         if (request->flags & CONTROL_NO_MEMBARRIER)
             slots_force_fences(&hosted->channel);
+        describe_member(member, &answer->reply);
         answer->fd_count = 2;
-        answer->reply.attachment = member->id;
-        answer->reply.slot = member->slot;
         answer->reply.pid = connection->peer.pid;
         answer->reply.uid = connection->peer.uid;
-        answer->reply.geometry = hosted->channel.geometry;
     }
     registry_review(&server->registry, hosted);
     return r;
 }
 
-static void close_member(struct connection *connection, uint64_t id)
+static void hear_of_member(struct connection *connection, const struct control_request *request)
 {
     struct members *members = &connection->server->members;
-    struct member *member = members_find(members, id);
-    if (member && member->list == &connection->members)
+    struct member *member = members_find(members, request->attachment);
+    if (!member || member->list != &connection->members)
+        return;
+    if (request->operation == CONTROL_CLOSE)
         members_remove(members, member);
+    else
+        warden_review(members->registry, member->hosted);
+}
+
+static int operate(struct registry *registry, const struct control_request *request,
+                   uint64_t *count)
+{
+    struct hosted *hosted;
+    int r = registry_find(registry, request->name, &hosted);
+    if (r < 0)
+        return r;
+    if (request->operation == CONTROL_UNSUBSCRIBE)
+        r = operator_unsubscribe(hosted, request->subscription);
+    else if (request->operation == CONTROL_RETRY)
+        r = operator_retry(hosted, request->subscription, count);
+    else
+        r = operator_purge(hosted, request->subscription,
+                           request->operation == CONTROL_PURGE_PARKED, count);
+    registry_review(registry, hosted);
+    return r;
 }
 
 struct listing {
@@ -106,11 +159,13 @@ static int serve_channel_request(struct connection *connection, struct control_r
     struct registry *registry = &connection->server->registry;
     request->name[sizeof request->name - 1] = '\0';
     request->label[sizeof request->label - 1] = '\0';
+    request->subscription[sizeof request->subscription - 1] = '\0';
     if (request->operation == CONTROL_STAT)
         return describe_channels(registry, request->name, answer);
 
-    int r = control_check_name(request->name);
-    if (r < 0 || (r = settings_check(&request->settings)) < 0)
+    int r = name_check("channel", request->name);
+    if (r < 0 || (r = settings_check(&request->settings)) < 0 ||
+        (request->subscription[0] && (r = name_check("subscription", request->subscription)) < 0))
         return r;
     switch (request->operation) {
     case CONTROL_CREATE:
@@ -124,6 +179,11 @@ static int serve_channel_request(struct connection *connection, struct control_r
     case CONTROL_OPEN_PRODUCER:
     case CONTROL_OPEN_CONSUMER:
         return open_member(connection, request, answer);
+    case CONTROL_PURGE:
+    case CONTROL_PURGE_PARKED:
+    case CONTROL_RETRY:
+    case CONTROL_UNSUBSCRIBE:
+        return operate(registry, request, &answer->reply.count);
     default:
         return error_set(-EPROTO, "the daemon has no operation %u", request->operation);
     }
@@ -137,7 +197,8 @@ bool requests_serve(struct connection *connection, struct control_request *reque
     case CONTROL_HELLO:
         return true;
     case CONTROL_CLOSE:
-        close_member(connection, request->attachment);
+    case CONTROL_REVIEW:
+        hear_of_member(connection, request);
         return false;
     case CONTROL_STOP:
         connection->stop_serial = request->serial;

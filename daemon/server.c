@@ -4,6 +4,7 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
+#include "daemon/warden.h"
 
 #define TICK_NS NS_PER_S
 
@@ -41,7 +42,9 @@ static int create_static_channels(struct server *server, const struct config *co
 int server_open(struct server *server, const char *directory, const struct config *config,
                 enum loop_kind loop_kind)
 {
-    *server = (struct server){ .home = HOME_CLOSED, .members.registry = &server->registry };
+    *server =
+        (struct server){ .home = HOME_CLOSED,
+                         .members = { .registry = &server->registry, .some_have_died = true } };
     TAILQ_INIT(&server->members.orphans);
     registry_init(&server->registry, &server->home, config);
 
@@ -67,7 +70,9 @@ static void tick(struct server *server)
     struct connection *connection;
     LIST_FOREACH(connection, &server->connections, link)
         members_spot_check(&server->members, &connection->members);
-    registry_review_lingering(&server->registry);
+    registry_tick(&server->registry);
+    if (server->members.some_have_died)
+        server->members.some_have_died = home_sweep_doorbells(&server->home);
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
         log_line("%s", error_text());
 }
@@ -85,7 +90,8 @@ static int64_t run_timers(struct server *server, int64_t now)
         tick(server);
         server->next_tick = now + TICK_NS;
     }
-    return MIN(server->next_tick, server->next_orphan_check);
+    int64_t leases_due = warden_review_due(&server->registry, now);
+    return MIN(MIN(server->next_tick, server->next_orphan_check), MAX(leases_due, now));
 }
 
 int server_run(struct server *server)

@@ -1,14 +1,13 @@
 #include "libclient/attachment.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "libclient/options.h"
 #include "libclient/request.h"
-#include "shm/subscription.h"
 
 static int check_options(const struct attachment_options *options)
 {
@@ -19,40 +18,34 @@ static int check_options(const struct attachment_options *options)
     return options_check_timeout("wait_ns", options->wait_ns);
 }
 
-static int ask_for_slot(struct lanebus *bus, const struct attachment_options *options,
-                        struct control_reply *reply, int fds[CONTROL_FDS_MAX])
+static int ask_for_slot(struct lanebus *bus, struct control_request *request,
+                        const struct attachment_options *options, struct control_reply *reply,
+                        int fds[CONTROL_FDS_MAX])
 {
-    struct control_request request;
-    int r = request_init(&request,
-                         options->consumer_label ? CONTROL_OPEN_CONSUMER : CONTROL_OPEN_PRODUCER,
-                         options->channel, options->settings);
-    if (r < 0)
-        return r;
-    request.flags = (options->if_missing == LANEBUS_MISSING_CREATE ? CONTROL_MAY_CREATE : 0) |
-                    (bus->has_membarrier ? 0 : CONTROL_NO_MEMBARRIER);
-    if (options->consumer_label)
-        snprintf(request.label, sizeof request.label, "%s", options->consumer_label);
-
+    request->flags |= (options->if_missing == LANEBUS_MISSING_CREATE ? CONTROL_MAY_CREATE : 0) |
+                      (bus->has_membarrier ? 0 : CONTROL_NO_MEMBARRIER);
     int64_t wait_ns = options->wait_ns ? options->wait_ns : bus->timeout_ns;
     int64_t deadline = deadline_after(wait_ns), pause_ns = 0;
     for (;;) {
-        r = request_call(bus, &request, reply, fds, CONTROL_FDS_MAX);
+        int r = request_call(bus, request, reply, fds, CONTROL_FDS_MAX);
         if (r != -ENOENT || options->if_missing != LANEBUS_MISSING_WAIT)
             return r;
         if (!pause_before_retry(deadline, &pause_ns))
-            return error_set(-ETIMEDOUT, "channel \"%s\" did not appear within %g s",
-                             options->channel, (double)wait_ns / NS_PER_S);
+            return error_set(-ETIMEDOUT, "channel \"%s\" did not appear within %g s", request->name,
+                             (double)wait_ns / NS_PER_S);
     }
 }
 
-static int make_handle(struct attachment *attachment, const struct attachment_options *options)
+static int make_handle(struct attachment *attachment, const struct control_reply *reply,
+                       const struct attachment_options *options)
 {
     struct carver measure = { 0 };
-    options->lay_out(attachment, &measure);
+    options->lay_out(attachment, reply, options->context, &measure);
     attachment->handle_size = measure.used;
     int r = map_wiped_on_fork(measure.used, &attachment->handle);
     if (r == 0)
-        options->lay_out(attachment, &(struct carver){ .base = attachment->handle });
+        options->lay_out(attachment, reply, options->context,
+                         &(struct carver){ .base = attachment->handle });
     return r;
 }
 
@@ -70,48 +63,51 @@ static int lock_memory(const struct attachment *attachment)
         (g->near_size + g->cursors_size + attachment->handle_size) / 1024, channel->name);
 }
 
-static int attach(struct attachment *attachment, const struct attachment_options *options)
+static int attach(struct attachment *attachment, struct control_request *request,
+                  const struct attachment_options *options)
 {
     struct lanebus *bus = attachment->bus;
     struct control_reply reply;
     int fds[CONTROL_FDS_MAX];
-    int r = ask_for_slot(bus, options, &reply, fds);
+    int r = ask_for_slot(bus, request, options, &reply, fds);
     if (r < 0)
         return r;
     attachment->slot = reply.slot;
     attachment->origin =
         (struct origin){ .sender = reply.attachment, .pid = reply.pid, .uid = reply.uid };
-    r = channel_map(&attachment->channel, options->channel, &reply.geometry, fds[0], fds[1],
-                    !attachment->is_consumer);
+    r = channel_map(&attachment->channel, request->name, &reply.geometry, fds[0], fds[1],
+                    request->operation == CONTROL_OPEN_PRODUCER);
+    attachment->channel.doorbells = &bus->doorbells;
     close(fds[0]);
     close(fds[1]);
 
     if (r == 0)
-        r = make_handle(attachment, options);
+        r = make_handle(attachment, &reply, options);
     if (r == 0 && reply.geometry.realtime)
         r = lock_memory(attachment);
     else if (r == 0 && bus->has_membarrier)
-        r = event_join_barriers();
+        r = fencing_join();
     return r;
 }
 
-static void release(struct attachment *attachment)
+static void close_resource(struct resource *resource)
 {
+    struct attachment *attachment = (struct attachment *)resource;
+    bus_remove(attachment->bus, resource);
     if (!bus_is_inherited(attachment->bus)) { /* a child has neither the mappings nor the slot */
-        /* The daemon does this too, but it may be stopped. */
-        if (attachment->is_consumer && attachment->channel.header)
-            subscription_leave(&attachment->channel, attachment->slot);
+        if (attachment->leave)
+            attachment->leave(attachment->handle);
         channel_unmap(&attachment->channel);
         if (attachment->origin.sender)
-            request_close(attachment->bus, attachment->origin.sender);
+            request_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
     }
     if (attachment->handle)
         munmap(attachment->handle, attachment->handle_size);
     free(attachment);
 }
 
-int attachment_open(struct lanebus *bus, const struct attachment_options *options,
-                    struct attachment **out)
+int attachment_open(struct lanebus *bus, struct control_request *request,
+                    const struct attachment_options *options, struct attachment **out)
 {
     int r = check_options(options);
     if (r < 0)
@@ -119,34 +115,18 @@ int attachment_open(struct lanebus *bus, const struct attachment_options *option
     struct attachment *attachment = malloc(sizeof *attachment);
     if (!attachment)
         return error_set(-ENOMEM, "out of memory");
-    *attachment = (struct attachment){ .bus = bus, .is_consumer = options->consumer_label };
-    r = attach(attachment, options);
-    if (r < 0) {
-        release(attachment);
-        return r;
-    }
-    pthread_mutex_lock(&bus->attachments_lock);
-    LIST_INSERT_HEAD(&bus->attachments, attachment, link);
-    pthread_mutex_unlock(&bus->attachments_lock);
-    *out = attachment;
-    return 0;
+    *attachment = (struct attachment){ .resource.close = close_resource, .bus = bus };
+    bus_add(bus, &bus->resources, &attachment->resource);
+    r = attach(attachment, request, options);
+    if (r < 0)
+        attachment_close(attachment);
+    else
+        *out = attachment;
+    return r;
 }
 
 void attachment_close(struct attachment *attachment)
 {
-    if (!attachment)
-        return;
-    pthread_mutex_lock(&attachment->bus->attachments_lock);
-    LIST_REMOVE(attachment, link);
-    pthread_mutex_unlock(&attachment->bus->attachments_lock);
-    release(attachment);
-}
-
-void attachment_close_all(struct lanebus *bus)
-{
-    for (struct attachment *next = LIST_FIRST(&bus->attachments), *attachment;
-         (attachment = next);) {
-        next = LIST_NEXT(attachment, link);
-        release(attachment);
-    }
+    if (attachment)
+        close_resource(&attachment->resource);
 }

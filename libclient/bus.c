@@ -7,7 +7,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "libclient/attachment.h"
 #include "libclient/options.h"
 #include "libclient/request.h"
 
@@ -102,7 +101,10 @@ static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
     if (r < 0)
         return r;
     bus->timeout_ns = options.timeout_ns ? options.timeout_ns : DEFAULT_TIMEOUT_NS;
-    bus->has_membarrier = event_barriers_allowed();
+    bus->has_membarrier = fencing_can_join();
+    r = doorbell_sender_open(&bus->doorbells, bus->directory);
+    if (r < 0)
+        return r;
 
     int64_t deadline = deadline_after(options.wait_ns), pause_ns = 0;
     do
@@ -117,7 +119,8 @@ int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus)
     if (!*bus)
         return error_set(-ENOMEM, "out of memory");
     **bus = (struct lanebus){ .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .attachments_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .doorbells.fd = -1,
+                              .resources_lock = PTHREAD_MUTEX_INITIALIZER,
                               .socket = -1 };
     int r = bus_open(*bus, options);
     if (r < 0)
@@ -125,11 +128,48 @@ int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus)
     return r;
 }
 
+/* A forked child has one thread, and the lock may have been taken by another of its parent's. */
+static void lock_resources(struct lanebus *bus, int (*change)(pthread_mutex_t *))
+{
+    if (!bus_is_inherited(bus))
+        change(&bus->resources_lock);
+}
+
+void bus_add(struct lanebus *bus, struct resource_list *list, struct resource *resource)
+{
+    lock_resources(bus, pthread_mutex_lock);
+    LIST_INSERT_HEAD(list, resource, link);
+    lock_resources(bus, pthread_mutex_unlock);
+}
+
+void bus_remove(struct lanebus *bus, struct resource *resource)
+{
+    lock_resources(bus, pthread_mutex_lock);
+    LIST_REMOVE(resource, link);
+    lock_resources(bus, pthread_mutex_unlock);
+}
+
+static void close_all(struct lanebus *bus, struct resource_list *list)
+{
+    struct resource_list owned = LIST_HEAD_INITIALIZER(owned);
+    for (struct resource *resource; (resource = LIST_FIRST(list));) {
+        /* In a forked child an owner's handle is wiped, so it closes nothing but itself. */
+        if (resource->is_owned && !bus_is_inherited(bus)) {
+            bus_remove(bus, resource);
+            bus_add(bus, &owned, resource);
+        } else {
+            resource->close(resource);
+        }
+    }
+}
+
 void lanebus_close(struct lanebus **bus)
 {
     if (!bus || !*bus)
         return;
-    attachment_close_all(*bus);
+    close_all(*bus, &(*bus)->listeners);
+    close_all(*bus, &(*bus)->resources);
+    doorbell_sender_close(&(*bus)->doorbells);
     disconnect(*bus);
     if ((*bus)->is_original)
         munmap((*bus)->is_original, sizeof(bool));

@@ -5,20 +5,35 @@
 #include <sys/queue.h>
 
 #include "shm/control.h"
+#include "shm/doorbell.h"
+
+/* Whatever a bus closes if its user has not. */
+struct resource {
+    void (*close)(struct resource *resource);
+    bool is_owned; /* by another resource, which closes it */
+    LIST_ENTRY(resource) link;
+};
+
+LIST_HEAD(resource_list, resource);
 
 struct lanebus {
     pthread_mutex_t lock; /* held from a request to its reply */
     int socket;
     uint64_t serial;
 
-    pthread_mutex_t attachments_lock; /* apart, so that a close never waits for the daemon */
-    LIST_HEAD(, attachment) attachments;
+    pthread_mutex_t resources_lock; /* apart, so that a close never waits for the daemon */
+    struct resource_list listeners; /* closed first, since a callback may use any of the others */
+    struct resource_list resources;
 
+    struct doorbell_sender doorbells;
     int64_t timeout_ns;
     bool has_membarrier;
     bool *is_original; /* in a page that a forked child sees as zeros */
     char directory[PATH_MAX];
 };
+
+void bus_add(struct lanebus *bus, struct resource_list *list, struct resource *resource);
+void bus_remove(struct lanebus *bus, struct resource *resource);
 
 /* Private memory that reads as zeros in a forked child, so its handles need no other check. */
 int map_wiped_on_fork(size_t size, void **memory);

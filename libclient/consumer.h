@@ -5,10 +5,26 @@
 #include "libclient/wait.h"
 #include "shm/reader.h"
 
+/* A consumer's part in a set. */
+struct membership {
+    struct lanebus_set *set;
+    uint32_t cookie;
+    uint32_t armed_lanes;
+    int priority; /* of its next message, as last seen; -1 for none */
+    TAILQ_ENTRY(lanebus_consumer) link;
+};
+
 struct lanebus_consumer {
     uint32_t burst; /* messages since a receive last found none */
     uint32_t mean_burst;
+    struct membership member;
     struct reader reader;
     struct waiter waiter;
+    struct interrupter interrupter;
+    struct listener *listener;
+    void *context;
     struct attachment *attachment;
 };
+
+/* A receive that neither waits nor looks after the consumer's set. */
+int consumer_take(struct lanebus_consumer *consumer, struct lanebus_message *message);

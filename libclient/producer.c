@@ -2,6 +2,9 @@
 #include "libclient/producer.h"
 
 #include "libclient/options.h"
+#include "libclient/poller.h"
+#include "libclient/properties.h"
+#include "libclient/request.h"
 #include "shm/settings.h"
 
 #define DEFAULT_SEND_TIMEOUT_NS (10 * NS_PER_S)
@@ -9,12 +12,44 @@
 /* Each look for room pulls at the line where a consumer keeps its cursor. */
 #define PAUSES_BETWEEN_CENSUSES 64
 
-static void lay_out(struct attachment *attachment, struct carver *memory)
+static void lay_out(struct attachment *attachment, const struct control_reply *reply,
+                    const void *context, struct carver *memory)
 {
+    (void)context;
     struct lanebus_producer *producer = carve(memory, 1, sizeof *producer);
     struct writer unused;
-    writer_init(producer ? &producer->writer : &unused, &attachment->channel, attachment->slot,
-                memory);
+    writer_init(producer ? &producer->writer : &unused, &attachment->channel, reply->slot, memory);
+}
+
+static void leave(void *handle)
+{
+    struct lanebus_producer *producer = handle;
+    requester_close(&producer->requester);
+    poller_close(&producer->room_poller);
+    interrupter_drain(producer->waiter.interrupter);
+}
+
+void producer_set_defaults(struct lanebus_producer *producer)
+{
+    producer->own_qos = (struct lanebus_qos){ .priority = QOS_NOT_SET, .ttl_ms = QOS_NOT_SET };
+    producer->timeout_ns = DEFAULT_SEND_TIMEOUT_NS;
+    producer->waiter = (struct waiter){ .interrupter = &producer->interrupter,
+                                        .is_streaming = true,
+                                        .pauses = PAUSES_BETWEEN_CENSUSES };
+}
+
+static int start_writing(struct lanebus_producer *producer, struct attachment *attachment)
+{
+    attachment->leave = leave;
+    producer->attachment = attachment;
+    producer_set_defaults(producer);
+    producer->waiter.channel = &attachment->channel;
+    producer->waiter.bell = &attachment->channel.signals->room;
+    int r = writer_open(&producer->writer, attachment->origin);
+    producer_update_qos(producer);
+    if (r == 0 && attachment->channel.geometry.confirm)
+        confirmation_restart(&producer->confirmation, &producer->writer);
+    return r;
 }
 
 int lanebus_producer_open(struct lanebus *bus, const char *channel,
@@ -22,32 +57,27 @@ int lanebus_producer_open(struct lanebus *bus, const char *channel,
                           struct lanebus_producer **out)
 {
     struct lanebus_producer_options ours;
+    struct control_request request;
     struct attachment *attachment;
     *out = NULL;
     int r = options_read(&ours, sizeof ours, options, "lanebus_producer_options");
+    if (r == 0 && !channel)
+        return ours.settings
+                   ? error_set(-EINVAL, "an unbound producer has no channel to require settings of")
+                   : unbound_open(bus, out);
     if (r == 0)
-        r = attachment_open(bus,
-                            &(struct attachment_options){ .channel = channel,
-                                                          .settings = ours.settings,
-                                                          .if_missing = ours.if_missing,
-                                                          .wait_ns = ours.wait_ns,
-                                                          .lay_out = lay_out },
-                            &attachment);
+        r = request_init(&request, CONTROL_OPEN_PRODUCER, channel, ours.settings);
+    if (r == 0)
+        r = attachment_open(
+            bus, &request,
+            &(struct attachment_options){ ours.if_missing, ours.wait_ns, lay_out, NULL },
+            &attachment);
     if (r != 0)
         return r;
-
-    struct lanebus_producer *producer = attachment->handle;
-    producer->attachment = attachment;
-    producer->own_qos = (struct lanebus_qos){ QOS_NOT_SET, QOS_NOT_SET };
-    producer->timeout_ns = DEFAULT_SEND_TIMEOUT_NS;
-    producer->waiter.event = &attachment->channel.signals->room;
-    producer->waiter.is_streaming = true;
-    producer->waiter.pauses = PAUSES_BETWEEN_CENSUSES;
-    r = writer_open(&producer->writer, attachment->origin);
-    producer_update_qos(producer);
+    *out = attachment->handle;
+    r = start_writing(*out, attachment);
     if (r < 0)
-        lanebus_producer_close(&producer);
-    *out = producer;
+        lanebus_producer_close(out);
     return r;
 }
 
@@ -55,13 +85,57 @@ void lanebus_producer_close(struct lanebus_producer **producer)
 {
     if (!producer || !*producer)
         return;
-    attachment_close((*producer)->attachment);
+    if ((*producer)->unbound)
+        unbound_close((*producer)->unbound);
+    else
+        attachment_close((*producer)->attachment);
     *producer = NULL;
+}
+
+static int check_original(const struct lanebus_producer *producer)
+{
+    return producer->attachment || producer->unbound ? 0 : error_forked();
+}
+
+int producer_check_bound(const struct lanebus_producer *producer)
+{
+    if (producer->unbound)
+        return error_set(-EDESTADDRREQ,
+                         "this producer is unbound; name a channel with lanebus_send_to()");
+    return check_original(producer);
+}
+
+static int check_delivery_mode(enum lanebus_delivery_mode mode)
+{
+    if (mode == LANEBUS_PERSISTENT)
+        return error_set(-ENOTSUP,
+                         "the delivery mode is persistent, and the channel does not persist");
+    if (mode != LANEBUS_MODE_OF_CHANNEL && mode != LANEBUS_TRANSIENT)
+        return error_set(-EINVAL,
+                         "the delivery mode is %d; it must be an enum lanebus_delivery_mode", mode);
+    return 0;
+}
+
+int producer_check_qos(const struct lanebus_qos *qos)
+{
+    int r = settings_check_priority(qos->priority);
+    if (r == 0)
+        r = settings_check_ttl(qos->ttl_ms);
+    if (r == 0)
+        r = check_delivery_mode(qos->delivery_mode);
+    return r == 0 && qos->properties ? properties_check(qos->properties) : r;
 }
 
 const char *lanebus_producer_channel(const struct lanebus_producer *producer)
 {
-    return producer->attachment ? producer->attachment->channel.name : "";
+    return producer->unbound      ? NULL
+           : producer->attachment ? producer->attachment->channel.name
+                                  : "";
+}
+
+size_t lanebus_producer_max_size(const struct lanebus_producer *producer)
+{
+    return producer->attachment ? producer->attachment->channel.geometry.max_message_size : 0;
 }
 
 uint64_t lanebus_producer_id(const struct lanebus_producer *producer)
@@ -89,28 +163,38 @@ void producer_update_qos(struct lanebus_producer *producer)
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
 {
     if (!producer->attachment)
-        return producer->qos;
+        return own_qos_over(producer,
+                            (struct lanebus_qos){ .priority = (int)settings_defaults().priority,
+                                                  .delivery_mode = LANEBUS_TRANSIENT });
     return own_qos_over(producer, admission_default_qos(&producer->attachment->channel));
 }
 
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority)
 {
-    int r = producer->attachment ? settings_check_priority(priority) : error_forked();
-    if (r == 0) {
-        producer->own_qos.priority = priority;
-        producer_update_qos(producer);
-    }
-    return r;
+    int r = check_original(producer);
+    if (r < 0 || (r = settings_check_priority(priority)) < 0)
+        return r;
+    producer->own_qos.priority = priority;
+    producer_update_qos(producer);
+    return 0;
 }
 
 int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms)
 {
-    int r = producer->attachment ? settings_check_ttl(ttl_ms) : error_forked();
-    if (r == 0) {
-        producer->own_qos.ttl_ms = ttl_ms;
-        producer_update_qos(producer);
-    }
-    return r;
+    int r = check_original(producer);
+    if (r < 0 || (r = settings_check_ttl(ttl_ms)) < 0)
+        return r;
+    producer->own_qos.ttl_ms = ttl_ms;
+    producer_update_qos(producer);
+    return 0;
+}
+
+/* Every mode that passes is transient, which is what the producer has. */
+int lanebus_producer_set_delivery_mode(struct lanebus_producer *producer,
+                                       enum lanebus_delivery_mode mode)
+{
+    int r = check_original(producer);
+    return r < 0 ? r : check_delivery_mode(mode);
 }
 
 unsigned lanebus_producer_hints(const struct lanebus_producer *producer)
@@ -120,13 +204,13 @@ unsigned lanebus_producer_hints(const struct lanebus_producer *producer)
 
 int lanebus_producer_set_hints(struct lanebus_producer *producer, unsigned hints)
 {
-
     if ((hints & ~(TIME_HINTS | LANEBUS_HINT_NO_ID)) || (hints & TIME_HINTS) == TIME_HINTS)
         return error_set(
             -EINVAL,
             "hints are 0x%x; they must be enum lanebus_hint, with at most one for the time", hints);
-    if (!producer->attachment)
-        return error_forked();
+    int r = check_original(producer);
+    if (r < 0)
+        return r;
     writer_set_hints(&producer->writer, hints);
     producer_update_qos(producer);
     return 0;
@@ -139,50 +223,13 @@ int64_t lanebus_producer_timeout(const struct lanebus_producer *producer)
 
 int lanebus_producer_set_timeout(struct lanebus_producer *producer, int64_t timeout_ns)
 {
-    int r =
-        producer->attachment ? options_check_timeout("the timeout", timeout_ns) : error_forked();
-    if (r == 0)
+    int r = check_original(producer);
+    if (r == 0 && (r = options_check_timeout("the timeout", timeout_ns)) == 0)
         producer->timeout_ns = timeout_ns;
     return r;
 }
 
 void lanebus_producer_interrupt(struct lanebus_producer *producer)
 {
-    waiter_interrupt(&producer->waiter);
-}
-
-struct audience {
-    struct channel *channel;
-    unsigned wanted, present;
-};
-
-static int count_audience(void *context, int64_t *look_by)
-{
-    (void)look_by;
-    struct audience *audience = context;
-    if (load_acquire(&audience->channel->header->deleted))
-        return channel_gone(audience->channel);
-    audience->present = channel_count_subscriptions(audience->channel, SUBSCRIPTION_READY);
-    return audience->present >= audience->wanted ? 0 : -EAGAIN;
-}
-
-int lanebus_producer_wait_consumers(struct lanebus_producer *producer, unsigned count,
-                                    int64_t timeout_ns)
-{
-    int r =
-        producer->attachment ? options_check_timeout("the timeout", timeout_ns) : error_forked();
-    if (r < 0)
-        return r;
-    struct audience audience = { &producer->attachment->channel, count, 0 };
-    r = count_audience(&audience, NULL);
-    if (r == -EAGAIN && timeout_ns > 0)
-        r = waiter_wait(&producer->waiter, deadline_after(timeout_ns), count_audience, &audience);
-    if (r == -EAGAIN)
-        return error_set(-ETIMEDOUT, "channel \"%s\" has %u of the %u consumers that were awaited",
-                         audience.channel->name, audience.present, count);
-
-    /* The last consumer may not have announced itself yet, and the next send must find it. */
-    writer_refresh(&producer->writer, true);
-    producer_update_qos(producer);
-    return r;
+    interrupter_request(&producer->interrupter);
 }

@@ -1,30 +1,57 @@
-/* A producer's handle. It is all zeros in a forked child, where no fast path accepts it. */
+/* A producer's handle. It is all zeros in a forked child, where no fast path accepts it. The writer
+ * of an unbound producer is all zeros too. */
 #pragma once
 
 #include "libclient/attachment.h"
 #include "libclient/wait.h"
+#include "shm/confirmation.h"
 #include "shm/writer.h"
 
 #define QOS_NOT_SET (-1)
+
+/* A message that has its room and its space. */
+struct reservation {
+    struct draft draft; /* for the payload and the properties after it */
+    size_t size;        /* of the payload alone */
+    int64_t ttl_ms;
+    uint64_t gate_value; /* the writer's, set aside so that any other send finds this */
+    int verdict;         /* of its admission */
+};
 
 struct lanebus_producer {
     struct lanebus_qos qos;  /* `own_qos` over the channel's, as of the writer's epoch */
     struct tail *usual_tail; /* that of `qos`, unless a TTL or a hint rules out the shortest path */
     struct writer writer;
 
+    struct reservation reservation; /* its `tail` is NULL unless one is open */
     struct lanebus_qos own_qos;
     int64_t timeout_ns;
     struct waiter waiter;
+    struct interrupter interrupter;
+    struct confirmation confirmation;
+    struct poller *room_poller;
+    struct requester *requester;
 
-    struct reservation {
-        struct draft draft; /* its `tail` is NULL unless a reservation is open */
-        int64_t ttl_ms;
-        uint64_t
-            gate_value; /* the writer's, set aside so that any other send finds the reservation */
-        int verdict;    /* of its admission */
-    } reservation;
-    struct attachment *attachment;
+    struct attachment *attachment; /* if it is bound, or else */
+    struct unbound *unbound;
 };
 
-/* Call after the writer may have seen a new epoch, and after a change to `own_qos`. */
+/* Call after the writer may have seen a new epoch, and after a change to `own_qos` or the hints. */
 void producer_update_qos(struct lanebus_producer *producer);
+
+/* Gives a new handle what does not depend on a channel. */
+void producer_set_defaults(struct lanebus_producer *producer);
+
+int producer_check_bound(const struct lanebus_producer *producer);
+int producer_check_qos(const struct lanebus_qos *qos);
+
+/* room.c: keeps the descriptor true after a send of that kind. */
+void room_update(struct lanebus_producer *producer, unsigned lane, size_t size);
+
+/* reply.c */
+void requester_close(struct requester **requester);
+
+/* unbound.c */
+int unbound_open(struct lanebus *bus, struct lanebus_producer **out);
+void unbound_close(struct unbound *unbound);
+struct lanebus_properties *unbound_scratch(struct unbound *unbound);

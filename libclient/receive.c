@@ -4,6 +4,7 @@
 
 #include "libclient/consumer.h"
 #include "libclient/options.h"
+#include "libclient/set.h"
 
 /* A consumer that has caught up with a stream lets it get ahead again, instead of pulling at each
  * line while it is written: a pause for each message of the burst. After only a few it may be in a
@@ -23,7 +24,7 @@ ALWAYS_INLINE int take(struct lanebus_consumer *consumer, struct lanebus_message
     return r;
 }
 
-struct receipt {
+struct errand {
     struct lanebus_consumer *consumer;
     struct lanebus_message *message;
 };
@@ -31,8 +32,8 @@ struct receipt {
 static int try_to_take(void *context, int64_t *look_by)
 {
     (void)look_by;
-    const struct receipt *receipt = context;
-    return take(receipt->consumer, receipt->message, false);
+    const struct errand *errand = context;
+    return take(errand->consumer, errand->message, false);
 }
 
 static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
@@ -50,7 +51,7 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
     if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
         return -EAGAIN;
     return waiter_wait(&consumer->waiter, is_deadline ? time_ns : deadline_after(time_ns),
-                       try_to_take, &(struct receipt){ consumer, message });
+                       try_to_take, &(struct errand){ consumer, message });
 }
 
 ALWAYS_INLINE int take_first(struct lanebus_consumer *consumer, struct lanebus_message *message,
@@ -70,13 +71,22 @@ static NOINLINE int receive_any(struct lanebus_consumer *consumer, struct lanebu
                                 int64_t time_ns, bool is_deadline)
 {
     int r = take_first(consumer, message, time_ns, is_deadline);
+    if (unlikely(consumer->member.set))
+        set_after_receive(consumer);
     return r == 0 ? finish(consumer) : r;
+}
+
+int consumer_take(struct lanebus_consumer *consumer, struct lanebus_message *message)
+{
+    int r = take(consumer, message, false);
+    return r == 0 ? reader_notify(&consumer->reader) : r;
 }
 
 ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_message *message,
                               int64_t time_ns, bool is_deadline)
 {
-    if (likely(reader_next_plain(&consumer->reader, message, true) == 0))
+    if (likely(!consumer->member.set) &&
+        likely(reader_next_plain(&consumer->reader, message, true) == 0))
         return finish(consumer);
     return receive_any(consumer, message, time_ns, is_deadline);
 }
@@ -99,15 +109,17 @@ int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_mess
     if (capacity == 0)
         return error_set(-EINVAL, "the capacity of a batch is 0; it must be 1 or more");
     int r = take_first(consumer, messages, timeout_ns, false);
-    if (r < 0)
-        return r;
 
     /* A failure after the first message is reported by the next call. */
     size_t count = 1;
-    while (count < MIN(capacity, INT_MAX) &&
+    while (r == 0 && count < MIN(capacity, INT_MAX) &&
            (likely(reader_next_plain(&consumer->reader, &messages[count], true) == 0) ||
             take(consumer, &messages[count], true) == 0))
         count++;
+    if (unlikely(consumer->member.set))
+        set_after_receive(consumer);
+    if (r < 0)
+        return r;
     consumer->burst += count;
     reader_notify(&consumer->reader);
     return (int)count;

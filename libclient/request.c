@@ -19,11 +19,19 @@ int request_init(struct control_request *request, enum control_operation operati
                  const char *name, const struct lanebus_settings *settings)
 {
     *request = (struct control_request){ .operation = operation };
-    int r = control_check_name(name);
+    int r = name_check("channel", name);
     if (r < 0)
         return r;
     memcpy(request->name, name, strlen(name) + 1);
     return options_read_settings(&request->settings, settings);
+}
+
+int request_name_subscription(struct control_request *request, const char *name)
+{
+    int r = name ? name_check("subscription", name) : 0;
+    if (name && r == 0)
+        memcpy(request->subscription, name, strlen(name) + 1);
+    return r;
 }
 
 static int daemon_gone(const struct lanebus *bus)
@@ -56,9 +64,9 @@ static int send_request(struct lanebus *bus, struct control_request *request, in
 }
 
 /* One packet with no answer needs no lock. */
-void request_close(struct lanebus *bus, uint64_t attachment)
+void request_tell(struct lanebus *bus, enum control_operation operation, uint64_t attachment)
 {
-    struct control_request request = { .operation = CONTROL_CLOSE, .attachment = attachment };
+    struct control_request request = { .operation = operation, .attachment = attachment };
     char earlier_error[ERROR_TEXT_SIZE]; /* a close that cleans up must not hide the cause */
     memcpy(earlier_error, error_text(), sizeof earlier_error);
     if (send_request(bus, &request, deadline_after(CLOSE_TIMEOUT_NS)) < 0)
@@ -123,7 +131,7 @@ static int exchange(struct lanebus *bus, struct control_request *request,
         for (size_t i = 0; i < got.count; i++)
             close(got.fds[i]);
         if (is_reply && reply->attachment)
-            request_close(bus, reply->attachment);
+            request_tell(bus, CONTROL_CLOSE, reply->attachment);
     }
     return r;
 }

@@ -2,12 +2,18 @@
 #include "libclient/options.h"
 #include "shm/base.h"
 #include "shm/error.h"
+#include "shm/name.h"
 #include "shm/quantity.h"
 #include "shm/settings.h"
 
 const char *lanebus_last_error(void)
 {
     return error_text();
+}
+
+int lanebus_check_name(const char *name)
+{
+    return name_check("channel or subscription", name);
 }
 
 const struct lanebus_setting_info *lanebus_setting_info(size_t index)

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "shm/error.h"
+#include "shm/relay.h"
 
 /* Longer than a sleeping peer takes to wake and answer, or two peers that both sleep would never
  * find out that spinning pays. */
@@ -17,7 +17,7 @@
 
 static bool is_interrupted(const struct waiter *waiter)
 {
-    return load_relaxed(&waiter->interrupted);
+    return load_relaxed(&waiter->interrupter->requested);
 }
 
 static int spin_until(struct waiter *waiter, int64_t end, wait_attempt *attempt, void *context)
@@ -70,6 +70,35 @@ static int spin_if_it_pays(struct waiter *waiter, int64_t deadline, wait_attempt
     return r;
 }
 
+/* Announces a sleep, makes one more attempt, and sleeps if that fails. */
+static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context)
+{
+    struct interrupter *interrupter = waiter->interrupter;
+    struct relay_block *block =
+        waiter->may_relay ? relay_choose(waiter->channel, waiter->slot, &waiter->counted_round)
+                          : NULL;
+    struct event *event = block ? &block->event : &waiter->bell->direct;
+    uint32_t prepared;
+    store_relaxed(&interrupter->sleeping_on, event);
+    bool is_served = true;
+    if (block)
+        is_served = relay_prepare(waiter->channel, block, &prepared);
+    else
+        prepared = event_prepare(event);
+    fencing_restore(&waiter->bell->fencing);
+
+    int r = attempt(context, &deadline);
+    if (r == -EAGAIN && is_served && !is_interrupted(waiter)) {
+        if (block)
+            relay_sleep(waiter->channel, block, prepared, deadline);
+        else
+            event_sleep(event, prepared, deadline);
+        r = attempt(context, &deadline); /* before announcing a sleep that may not come */
+    }
+    store_relaxed(&interrupter->sleeping_on, NULL);
+    return r;
+}
+
 int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context)
 {
     int r = -EAGAIN;
@@ -79,24 +108,35 @@ int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, 
         r = spin_if_it_pays(waiter, deadline, attempt, context);
 
     while (r == -EAGAIN) {
-        if (is_interrupted(waiter) && atomic_exchange(&waiter->interrupted, false))
-            return error_set(-EINTR, "the wait was interrupted");
+        if (interrupter_take(waiter->interrupter) < 0)
+            return -EINTR;
         if (deadline != NEVER && clock_ns(CLOCK_MONOTONIC) >= deadline)
             break;
-        int64_t look_by = deadline;
-        uint32_t prepared = event_prepare(waiter->event);
-        r = attempt(context, &look_by);
-        if (r == -EAGAIN && !is_interrupted(waiter)) {
-            event_sleep(waiter->event, prepared, look_by);
-            r = attempt(context, &look_by); /* before announcing a sleep that may not come */
-        }
+        r = sleep_once(waiter, deadline, attempt, context);
     }
     return r;
 }
 
-void waiter_interrupt(struct waiter *waiter)
+void interrupter_request(struct interrupter *interrupter)
 {
-    store_relaxed(&waiter->interrupted, true);
-    if (waiter->event) /* not in a forked child */
-        event_wake(waiter->event);
+    atomic_fetch_add(&interrupter->wakers, 1);
+    atomic_store(&interrupter->requested, true);
+    struct event *event = atomic_load(&interrupter->sleeping_on); /* partner: event_prepare() */
+    if (event)
+        event_wake(event);
+    atomic_fetch_sub(&interrupter->wakers, 1);
+}
+
+int interrupter_take(struct interrupter *interrupter)
+{
+    if (load_relaxed(&interrupter->requested) && atomic_exchange(&interrupter->requested, false))
+        return error_set(-EINTR, "the wait was interrupted");
+    return 0;
+}
+
+void interrupter_drain(const struct interrupter *interrupter)
+{
+    full_fence();
+    while (load_acquire(&interrupter->wakers))
+        sched_yield();
 }

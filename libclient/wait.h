@@ -2,11 +2,29 @@
 #pragma once
 
 #include "lanebus.h"
-#include "shm/event.h"
+#include "shm/channel.h"
+
+/* Ends a wait from another thread or a signal handler. Waiters that belong together share one. */
+struct interrupter {
+    _Atomic bool requested;
+    _Atomic(struct event *) sleeping_on;
+    _Atomic unsigned wakers; /* they may still touch that event */
+};
+
+void interrupter_request(struct interrupter *interrupter);
+
+/* Returns -EINTR once for each request. */
+int interrupter_take(struct interrupter *interrupter);
+
+/* Call before unmapping a channel in which one of its waiters has slept. */
+void interrupter_drain(const struct interrupter *interrupter);
 
 struct waiter {
-    struct event *event;
-    _Atomic bool interrupted;
+    struct channel *channel;
+    struct bell *bell;
+    struct interrupter *interrupter;
+    bool may_relay; /* then it is the consumer in `slot` */
+    uint32_t slot, counted_round;
     enum lanebus_spin spin;
     bool is_streaming;   /* then throughput counts, and it gives its CPU to peers that have work */
     uint32_t pauses;     /* between two looks while spinning */
@@ -20,5 +38,3 @@ typedef int wait_attempt(void *context, int64_t *look_by);
 /* For a caller whose own attempt has just failed. Returns what `attempt` did, -EAGAIN at the
  * deadline, or -EINTR. */
 int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context);
-
-void waiter_interrupt(struct waiter *waiter);

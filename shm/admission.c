@@ -1,9 +1,10 @@
 #include "shm/admission.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "shm/eviction.h"
+#include "shm/subscription.h"
 
 void admission_init(struct admission *admission, struct channel *channel, uint32_t slot,
                     struct carver *memory)
@@ -17,6 +18,7 @@ struct lanebus_qos admission_default_qos(const struct channel *channel)
     uint64_t priority = load_relaxed(&channel->header->priority);
     uint64_t ttl_ms = load_relaxed(&channel->header->ttl_ms);
     return (struct lanebus_qos){ .priority = (int)MIN(priority, LANEBUS_PRIORITY_MAX),
+                                 .delivery_mode = LANEBUS_TRANSIENT,
                                  .ttl_ms = (int64_t)MIN(ttl_ms, LANEBUS_TTL_MAX_MS) };
 }
 
@@ -32,6 +34,7 @@ void admission_reload(struct admission *admission)
         .qos = admission_default_qos(channel),
         .heard = load_relaxed(&header->history) ||
                  channel_count_subscriptions(channel, SUBSCRIPTION_READY),
+        .served = channel_count_consumers(channel, CONSUMER_READY | CONSUMER_SERVES),
         .deleted = load_relaxed(&header->deleted),
     };
 }
@@ -84,7 +87,7 @@ static void take_budget(struct admission *admission, const struct demand *demand
                         struct rivals rivals)
 {
     const struct census *census = &admission->census;
-    struct position room = demand_room(demand, 0, census, rivals.use);
+    struct position room = demand_room(demand, 0, load_with(census, rivals.use));
     /* Half stays unclaimed, so that claims are seldom voided. */
     uint32_t shares = rivals.count ? 2 * (rivals.count + 1) : 1;
     struct position budget = { room.seq / shares, MAX(room.bytes / shares, demand->size) };
@@ -96,7 +99,7 @@ static void take_budget(struct admission *admission, const struct demand *demand
     position_publish(&admission->slot->claim, claim);
     store_release(&admission->slot->claim_epoch, admission->epoch);
     full_fence(); /* [claimed] partner: this same fence in another producer */
-    room = demand_room(demand, 0, census, survey_rivals(admission).use);
+    room = demand_room(demand, 0, load_with(census, survey_rivals(admission).use));
     if (budget.seq <= room.seq && budget.bytes <= room.bytes)
         admission->budget = budget;
 }
@@ -105,7 +108,7 @@ static int apply_policy(struct admission *admission, const struct demand *demand
 {
     struct census *census = &admission->census;
     int r = evict_expired(census, &admission->slot->expired, &admission->first_expiry);
-    if (r < 0 || demand_fits(demand, census, (struct position){ 0 }))
+    if (r < 0 || demand_fits_now(demand, census))
         return r;
 
     switch (admission->settings.when_full) {
@@ -129,18 +132,21 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
 
     struct census *census = &admission->census;
     struct channel *channel = census->channel;
-    const struct demand demand = { lane, size, admission->settings.reserve };
+    const struct demand demand = { lane, size, admission->settings.reserve, &channel->geometry };
 
     admission->budget = (struct position){ 0 };
     int r = census_take(census);
-    if (r == 0 && !demand_fits(&demand, census, (struct position){ 0 }))
+    if (r == 0 && !demand_fits_now(&demand, census)) {
         r = apply_policy(admission, &demand);
+        if (r == 0 && census->has_leases) /* what it dropped may live on in a lease */
+            r = -ERESTART;
+    }
     if (r != 0)
         return r;
 
     struct rivals rivals = survey_rivals(admission);
     admission->budget = (struct position){ 1, size };
-    if (demand_fits(&demand, census, rivals.use)) {
+    if (demand_fits(&demand, load_with(census, rivals.use))) {
         take_budget(admission, &demand, rivals);
     } else if (rivals.have_budgets) {
         /* What they spent since the census can be many messages, so it has to be taken again. */
@@ -148,6 +154,17 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
         return -ERESTART;
     }
     return 0;
+}
+
+int admission_probe(struct admission *admission, unsigned lane, size_t size)
+{
+    struct census *census = &admission->census;
+    const struct demand demand = { lane, size, admission->settings.reserve,
+                                   &census->channel->geometry };
+    int r = census_take(census);
+    if (r == 0 && !demand_fits_now(&demand, census))
+        r = evict_expired(census, &admission->slot->expired, &admission->first_expiry);
+    return r < 0 ? r : demand_fits_now(&demand, census);
 }
 
 void admission_count_discard(struct admission *admission)
@@ -165,13 +182,14 @@ int admission_refuse(struct admission *admission, int code)
     const struct channel *channel = census->channel;
     counter_add(&admission->slot->rejected, 1);
 
-    const struct subscription *slowest = &channel->subscriptions[census_slowest(census)];
-    char label[sizeof slowest->label] = { 0 };
-    memcpy(label, slowest->label, sizeof label - 1);
+    struct lanebus_failure slowest = subscription_identity(channel, census_slowest(census));
+    char pid[32] = "";
+    if (slowest.pid)
+        snprintf(pid, sizeof pid, " (pid %d)", slowest.pid);
     return error_set(code,
                      "channel \"%s\" is full, with %" PRIu64 " of %" PRIu64 " messages and %" PRIu64
-                     " of %" PRIu64 " bytes; its slowest consumer is \"%s\" (pid %d)",
+                     " of %" PRIu64 " bytes; its slowest %s is \"%s\"%s",
                      channel->name, census->total.seq, channel->geometry.max_messages,
-                     census->total.bytes, channel->geometry.max_bytes, label,
-                     load_relaxed(&slowest->pid));
+                     census->total.bytes, channel->geometry.max_bytes,
+                     slowest.consumer ? "consumer" : "subscription", slowest.label, pid);
 }

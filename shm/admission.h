@@ -17,7 +17,8 @@ struct live_settings {
     enum lanebus_when_full when_full;
     uint64_t reserve;
     struct lanebus_qos qos;
-    bool heard; /* a consumer or the history will get what is sent */
+    bool heard;  /* a consumer or the history will get what is sent */
+    bool served; /* a consumer that is not lossy is attached */
     bool deleted;
 };
 
@@ -47,6 +48,9 @@ static inline bool admission_covers(const struct admission *admission, size_t si
 /* Returns 0 with a budget that covers the message, LANEBUS_DISCARDED, -ENOBUFS, or -EAGAIN if the
  * policy is to wait. The last two set no text. -ERESTART: refresh, and ask again. */
 int admission_request(struct admission *admission, unsigned lane, size_t size);
+
+/* Whether the message would fit if expired ones were dropped. It takes no budget. */
+int admission_probe(struct admission *admission, unsigned lane, size_t size);
 
 /* Also voids all budgets, so that the next message to be stored can report it. */
 void admission_count_discard(struct admission *admission);

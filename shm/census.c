@@ -1,5 +1,9 @@
 #include "shm/census.h"
 
+#include <string.h>
+
+#include "shm/lease.h"
+
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory)
 {
@@ -9,6 +13,7 @@ void census_init(struct census *census, struct channel *channel, uint32_t slots,
     census->counts = carve(memory, rings, sizeof *census->counts);
     census->trim.rings = carve(memory, rings, sizeof *census->trim.rings);
     census->trim.scratch = carve(memory, rings, sizeof *census->trim.scratch);
+    census->seen_leases = carve(memory, (size_t)2 * channel->geometry.max_leases, sizeof(uint64_t));
 }
 
 static void list_rings(struct census *census)
@@ -26,11 +31,6 @@ static void list_rings(struct census *census)
     }
 }
 
-static bool holds(const struct channel *channel, uint32_t subscription)
-{
-    return load_acquire(&channel->states[subscription]) & SUBSCRIPTION_HOLDS;
-}
-
 /* The least cursor in a ring, or any that is at or before `known`, which settles the front too. */
 static struct position least_cursor(struct census *census, uint32_t ring, uint64_t known,
                                     bool *fenced)
@@ -40,8 +40,8 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
     struct position least = count->tail;
     if (least.seq <= known)
         return least;
-    if (holds(channel, count->laggard)) {
-        struct position cursor = position_load(channel_cursor(channel, count->laggard, ring));
+    if (channel_subscription_holds(channel, count->laggard)) {
+        struct position cursor = cursor_load(channel, count->laggard, ring, known);
         if (cursor.seq <= known)
             return cursor;
     }
@@ -49,18 +49,22 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
     if (!*fenced)
         full_fence(); /* [joined] partner: subscription_join() */
     *fenced = true;
+    bool has_bytes = true;
     uint32_t subscriptions = channel_subscription_slots(channel);
     for (uint32_t i = 0; i < subscriptions; i++) {
-        if (!holds(channel, i))
+        if (!channel_subscription_holds(channel, i))
             continue;
-        struct position cursor = position_load(channel_cursor(channel, i, ring));
+        struct position cursor = cursor_load(channel, i, ring, known);
+        if (cursor.seq >= count->tail.seq)
+            continue;
+        has_bytes &= cursor_has_bytes(cursor);
         if (cursor.seq < least.seq) {
             least.seq = cursor.seq;
             count->laggard = i;
         }
         least.bytes = MIN(least.bytes, cursor.bytes); /* apart, since a cursor moves while read */
     }
-    return least;
+    return (struct position){ least.seq, has_bytes ? least.bytes : CURSOR_NO_BYTES };
 }
 
 static int find_front(struct census *census, uint32_t ring, bool *fenced)
@@ -69,11 +73,11 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
     uint64_t floor = load_acquire(count->first.floor);
     uint64_t known = MAX(floor, count->front.seq);
     struct position least = least_cursor(census, ring, known, fenced);
-    if (least.seq > known) {
+    if (least.seq > known && least.bytes < CURSOR_NO_BYTES) {
         count->front = least;
-    } else if (floor > count->front.seq) {
-        /* A floor has no count of bytes, which is what lets one CAS move it. */
-        int r = walker_seek(&count->first, census->channel, floor);
+    } else if (MAX(least.seq, floor) > count->front.seq) {
+        /* What one CAS moves has no count of bytes. */
+        int r = walker_seek(&count->first, census->channel, least.seq);
         if (r < 0)
             return r;
         count->front = count->first.position;
@@ -88,6 +92,44 @@ static void tally(struct census *census, uint32_t ring, int sign)
     census->lanes[ring % LANES].bytes += sign * stored.bytes;
     census->total.seq += sign * stored.seq;
     census->total.bytes += sign * stored.bytes;
+}
+
+/* Returns whether the message is new to a set with `size` places, which is at most half full. */
+static bool insert_lease(uint64_t *set, size_t size, struct leased leased)
+{
+    uint64_t key = (leased.seq << 16 | leased.ring) + 1;
+    size_t place = (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) * size >> 32;
+    for (; set[place]; place = (place + 1) % size)
+        if (set[place] == key)
+            return false;
+    set[place] = key;
+    return true;
+}
+
+/* After the fronts, since a lease is written before its cursor moves. */
+static void count_leases(struct census *census)
+{
+    const struct channel *channel = census->channel;
+    size_t room = LEASE_GROUP, groups = lease_backed_count(channel) / LEASE_GROUP;
+    for (size_t group = 0; group < groups; group++)
+        room += __builtin_popcountll(load_relaxed(&channel->lease_bits[group]));
+    size_t size = 2 * MIN(room, channel->geometry.max_leases);
+    memset(census->seen_leases, 0, size * sizeof *census->seen_leases);
+    for (uint32_t i = 0; i < census->ring_count; i++)
+        census->leased[census->rings[i] % LANES] = (struct position){ 0 };
+    census->total_leased = (struct position){ 0 };
+
+    struct leased leased;
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
+        if (!lease_read(channel, &scan, &leased) || leased.ring >= census->ring_capacity ||
+            leased.seq >= census->counts[leased.ring].front.seq ||
+            (2 * census->total_leased.seq < size &&
+             !insert_lease(census->seen_leases, size, leased)))
+            continue;
+        struct position amount = { 1, load_relaxed(&scan.lease->size) };
+        position_add(&census->leased[leased.ring % LANES], amount);
+        position_add(&census->total_leased, amount);
+    }
 }
 
 int census_take(struct census *census)
@@ -108,6 +150,16 @@ int census_take(struct census *census)
             return r;
         tally(census, census->rings[i], +1);
     }
+
+    census->has_leases = lease_backed_count(census->channel);
+    if (census->has_leases) {
+        /* Twice at most: only a daemon that revokes without pause could need more. */
+        uint64_t moves = lease_moves(census->channel);
+        count_leases(census);
+        if (lease_moves(census->channel) != moves)
+            count_leases(census);
+        position_add(&census->total, census->total_leased);
+    }
     return 0;
 }
 
@@ -124,6 +176,8 @@ uint64_t census_drop(struct census *census, uint32_t ring)
 {
     struct ring_count *count = &census->counts[ring];
     struct position to = count->first.position;
+    if (to.seq > count->front.seq)
+        channel_mark_lost(census->channel, ring, to.seq);
     uint64_t floor = raise_to(&channel_ring(census->channel, ring)->floor, to.seq);
     uint64_t dropped = excess(to.seq, MAX(floor, count->front.seq));
     /* Unique to this drop, so a plain store is enough for consumers to notice. */
@@ -146,5 +200,9 @@ uint32_t census_slowest(const struct census *census)
             slowest = count->laggard;
         }
     }
+    struct leased leased;
+    for (struct lease_scan scan = { 0 }; !most && lease_next(census->channel, &scan);)
+        if (lease_read(census->channel, &scan, &leased))
+            return leased.subscription;
     return slowest;
 }

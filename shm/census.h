@@ -1,5 +1,6 @@
 /* Counts what is stored: in each ring, the messages from its front to its tail. The front is the
  * least cursor among the subscriptions that hold messages, or the floor if that is further.
+ * Messages before the front are stored for as long as any lease has them.
  *
  * Pairs: [joined] a census loads the tails, fences, and loads the subscriptions' states; a new
  *        subscription stores its state, fences, and starts from the tails. So a front that was
@@ -18,12 +19,15 @@ struct ring_count {
 
 struct census {
     struct channel *channel;
-    struct position lanes[LANES], total; /* amounts stored */
+    struct position lanes[LANES], leased[LANES]; /* amounts after the fronts, and before them */
+    struct position total, total_leased;         /* the first includes the second */
+    bool has_leases;
     uint64_t roster;
     uint32_t ring_capacity, ring_count;
     uint32_t *rings;           /* the numbers of those that exist */
     struct ring_count *counts; /* by ring number */
     struct trim trim;
+    uint64_t *seen_leases; /* a hash set, since several subscriptions can hold one message */
 };
 
 /* Allows for the first `slots` producer slots. */

@@ -35,10 +35,17 @@ int channel_map(struct channel *channel, const char *name, const struct geometry
         return r;
     }
     channel->slots = (void *)((char *)messages + geometry->slots_offset);
+    channel->failures = (void *)((char *)messages + geometry->failures_offset);
     channel->blocks = (void *)((char *)messages + geometry->blocks_offset);
     channel->states = (void *)((char *)cursors + geometry->states_offset);
+    channel->consumer_states = (void *)((char *)cursors + geometry->consumer_states_offset);
+    channel->producer_arms = (void *)((char *)cursors + geometry->producer_arms_offset);
+    channel->consumer_arms = (void *)((char *)cursors + geometry->consumer_arms_offset);
+    channel->outcomes = (void *)((char *)cursors + geometry->outcomes_offset);
     channel->subscriptions = (void *)((char *)cursors + geometry->subscriptions_offset);
-    channel->pins = (void *)((char *)cursors + geometry->pins_offset);
+    channel->consumers = (void *)((char *)cursors + geometry->consumers_offset);
+    channel->lease_bits = (void *)((char *)cursors + geometry->lease_bits_offset);
+    channel->leases = (void *)((char *)cursors + geometry->leases_offset);
     return 0;
 }
 
@@ -116,10 +123,20 @@ uint32_t channel_list_rings(const struct channel *channel, uint32_t *rings, uint
     return count;
 }
 
+static uint32_t count_states(const _Atomic uint32_t *states, uint32_t slots, uint32_t state)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < slots; i++)
+        count += (load_acquire(&states[i]) & state) == state;
+    return count;
+}
+
 uint32_t channel_count_subscriptions(const struct channel *channel, uint32_t state)
 {
-    uint32_t count = 0, slots = channel_subscription_slots(channel);
-    for (uint32_t i = 0; i < slots; i++)
-        count += (load_acquire(&channel->states[i]) & state) == state;
-    return count;
+    return count_states(channel->states, channel_subscription_slots(channel), state);
+}
+
+uint32_t channel_count_consumers(const struct channel *channel, uint32_t state)
+{
+    return count_states(channel->consumer_states, channel_consumer_slots(channel), state);
 }

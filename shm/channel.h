@@ -8,10 +8,17 @@ struct channel {
     struct channel_header *header;   /* the start of the messages object */
     struct channel_signals *signals; /* the start of the cursors object */
     struct producer_slot *slots;
+    struct failure_log *failures;
     struct block *blocks;
-    _Atomic uint32_t *states; /* enum subscription_state */
+    _Atomic uint32_t *states;          /* enum subscription_state */
+    _Atomic uint32_t *consumer_states; /* enum consumer_state */
+    struct arm *producer_arms, *consumer_arms;
+    struct outcome *outcomes;
     struct subscription *subscriptions;
-    struct pins *pins;
+    struct consumer_slot *consumers;
+    _Atomic uint64_t *lease_bits;
+    struct lease *leases;
+    const struct doorbell_sender *doorbells; /* set by whoever maps it */
     char *far; /* the whole messages object, once a block lies past `near_size` */
     struct geometry geometry;
     struct {
@@ -62,7 +69,7 @@ static inline uint32_t channel_consumer_slots(const struct channel *channel)
 static inline uint32_t channel_subscription_slots(const struct channel *channel)
 {
     uint32_t used = load_acquire(&channel->header->subscription_slots);
-    return MIN(used, channel->geometry.max_consumers);
+    return MIN(used, channel->geometry.max_subscriptions);
 }
 
 /* A bit for each of a slot's rings that exists. */
@@ -88,5 +95,19 @@ static inline struct shared_position *channel_cursor(const struct channel *chann
 /* Writes the numbers of the rings that exist, in rising order, and returns how many. */
 uint32_t channel_list_rings(const struct channel *channel, uint32_t *rings, uint32_t capacity);
 
-/* How many subscriptions have all of the given state bits. */
+/* How many have all of the given state bits. */
 uint32_t channel_count_subscriptions(const struct channel *channel, uint32_t state);
+uint32_t channel_count_consumers(const struct channel *channel, uint32_t state);
+
+static inline bool channel_subscription_holds(const struct channel *channel, uint32_t subscription)
+{
+    return load_acquire(&channel->states[subscription]) & SUBSCRIPTION_HOLDS;
+}
+
+/* Tells producers that wait for acknowledgement that the message before `end` will get none. Call
+ * it before the step that lets their wait end. */
+static inline void channel_mark_lost(const struct channel *channel, uint32_t ring, uint64_t end)
+{
+    if (channel->geometry.confirm)
+        raise_to(&channel->outcomes[ring].lost, end);
+}

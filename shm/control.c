@@ -7,27 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define NAME_RULE "a name is 1 to 255 bytes without control characters"
-
-int control_check_name(const char *name)
-{
-    if (!name || !name[0])
-        return error_set(-EINVAL, "the channel name is empty; " NAME_RULE);
-    size_t length = strlen(name);
-    if (length > LANEBUS_NAME_MAX)
-        return error_set(-EINVAL, "channel name \"%.24s...\" has %zu bytes; " NAME_RULE, name,
-                         length);
-
-    const unsigned char *bytes = (const unsigned char *)name;
-    for (size_t i = 0; i < length; i++) {
-        bool is_c1 = bytes[i] == 0xc2 && bytes[i + 1] >= 0x80 && bytes[i + 1] <= 0x9f;
-        if (bytes[i] < ' ' || bytes[i] == 0x7f || is_c1)
-            return error_set(
-                -EINVAL, "a channel name has control character 0x%02x after \"%.*s\"; " NAME_RULE,
-                bytes[i + is_c1], (int)i, name);
-    }
-    return 0;
-}
+#include "shm/doorbell.h"
 
 static const char *from_environment(const char *variable)
 {
@@ -44,12 +24,12 @@ int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_imp
                     : runtime ? snprintf(directory, PATH_MAX, "%s/lanebus", runtime)
                               : snprintf(directory, PATH_MAX, "/tmp/lanebus-%u", geteuid());
 
-    size_t longest = sizeof((struct sockaddr_un){ 0 }).sun_path - sizeof "/" CONTROL_SOCKET_NAME;
+    size_t longest = sizeof((struct sockaddr_un){ 0 }).sun_path - 1 - DOORBELL_PATH_EXTRA;
     if (length == 0)
         return error_set(-EINVAL, "the path of the bus folder is empty");
     if (length > longest)
         return error_set(-ENAMETOOLONG,
-                         "the bus folder \"%.200s\" has a path of %zu bytes; its socket allows %zu",
+                         "the bus folder \"%.200s\" has a path of %zu bytes; its sockets allow %zu",
                          directory, length, longest);
     return 0;
 }

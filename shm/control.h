@@ -5,6 +5,7 @@
 
 #include "shm/error.h"
 #include "shm/geometry.h"
+#include "shm/name.h"
 
 /* Covers these packets and the layout of shared memory. */
 #define CONTROL_VERSION 1
@@ -23,11 +24,19 @@ enum control_operation {
     CONTROL_OPEN_CONSUMER,
     CONTROL_CLOSE, /* has no answer */
     CONTROL_STOP,
+    CONTROL_REVIEW, /* an attachment has spent a message; has no answer */
+    CONTROL_PURGE,
+    CONTROL_PURGE_PARKED,
+    CONTROL_RETRY,
+    CONTROL_UNSUBSCRIBE,
 };
 
 enum control_flag {
     CONTROL_MAY_CREATE = 1 << 0,
     CONTROL_NO_MEMBARRIER = 1 << 1,
+    CONTROL_LOSSY = 1 << 2,
+    CONTROL_BROWSE = 1 << 3,
+    CONTROL_DIRECT_WAKE = 1 << 4,
 };
 
 /* Starts every packet, in every version, so that a mismatch can be named. */
@@ -42,19 +51,23 @@ struct control_request {
     struct control_preamble preamble;
     uint64_t serial; /* comes back in the reply */
     uint32_t operation, flags;
-    uint64_t attachment; /* the one to close */
+    uint64_t attachment; /* the one to close or review */
     struct lanebus_settings settings;
-    char name[LANEBUS_NAME_MAX + 1]; /* of the channel; empty to stat them all */
+    char name[LANEBUS_NAME_MAX + 1];         /* of the channel; empty to stat them all */
+    char subscription[LANEBUS_NAME_MAX + 1]; /* empty for none */
     char label[LANEBUS_LABEL_MAX + 1];
 };
 
 /* The file of a stat holds, for each of `count` channels, its lanebus_channel_stat, its
- * lanebus_settings, and its lanebus_subscription_stats. */
+ * lanebus_settings, its lanebus_subscription_stats, and the lanebus_consumer_stats of each of
+ * those. */
 struct control_reply {
     struct control_preamble preamble;
     uint64_t serial;
     int32_t status;
     uint32_t slot;
+    uint32_t subscription; /* a consumer's slot for it, or NO_SUBSCRIPTION */
+    bool is_shared, is_leased, gets_history;
     uint64_t attachment; /* unique on the bus; 0 unless an open succeeded */
     uint64_t count;
     int32_t pid; /* the client's, as the daemon sees it */
@@ -63,8 +76,6 @@ struct control_reply {
     struct lanebus_settings settings;
     char error[ERROR_TEXT_SIZE];
 };
-
-int control_check_name(const char *name);
 
 /* The folder of a bus: `chosen` if that is not NULL, else what the environment says. `is_implicit`
  * tells that neither `chosen` nor LANEBUS_DIR named it. */

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#define ERROR_TEXT_SIZE 640
+#define ERROR_TEXT_SIZE 1024
 
 /* Keeps errno, so "%m" names it. The arguments may include error_text(). */
 __attribute__((cold, format(printf, 1, 2))) void error_format(const char *format, ...);

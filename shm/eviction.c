@@ -1,7 +1,5 @@
 #include "shm/eviction.h"
 
-static const struct position no_claims;
-
 int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *first_expiry)
 {
     int64_t now = 0;
@@ -63,7 +61,7 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
 static bool ordinary_lanes_full(const struct census *census, const struct demand *demand)
 {
     const struct geometry *g = &census->channel->geometry;
-    struct position alarms = census->lanes[ALARM_LANE];
+    struct position alarms = load_with(census, (struct position){ 0 }).alarms;
     return demand->lane != ALARM_LANE &&
            (census->total.seq - alarms.seq >= g->max_messages ||
             census->total.bytes - alarms.bytes + demand->size > g->max_bytes);
@@ -71,25 +69,27 @@ static bool ordinary_lanes_full(const struct census *census, const struct demand
 
 int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
 {
+    if (!demand_fits(demand, (struct load){ census->total_leased, census->leased[ALARM_LANE] }))
+        return LANEBUS_DISCARDED;
     int r = 0;
-    while (r == 0 && !demand_fits(demand, census, no_claims))
+    while (r == 0 && !demand_fits_now(demand, census))
         r = evict_one(census, 0, ALARM_LANE - ordinary_lanes_full(census, demand), counter);
     return r;
 }
 
 int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
 {
-    struct position without_lower = { 0 }; /* a negative claim */
+    struct position without_lower = { 0 }; /* a negative amount */
     for (unsigned lane = 0; lane < demand->lane; lane++) {
         without_lower.seq -= census->lanes[lane].seq;
         without_lower.bytes -= census->lanes[lane].bytes;
     }
-    if (!demand_fits(demand, census, without_lower))
+    if (!demand_fits(demand, load_with(census, without_lower)))
         return LANEBUS_DISCARDED;
 
     int r = 0;
     for (unsigned lane = 0; lane < demand->lane; lane++)
-        while (r == 0 && census->lanes[lane].seq && !demand_fits(demand, census, no_claims))
+        while (r == 0 && census->lanes[lane].seq && !demand_fits_now(demand, census))
             r = evict_one(census, lane, lane, counter);
     return r;
 }

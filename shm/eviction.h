@@ -9,36 +9,52 @@ struct demand {
     unsigned lane;
     size_t size;
     uint64_t reserve;
+    const struct geometry *geometry;
 };
 
-/* The room that is open to `lane` once `claimed` is stored too, below the alarm lane. The reserve
- * adds its messages, and the bytes of one largest message, for the alarm lane alone. */
-static inline struct position demand_room(const struct demand *demand, unsigned lane,
-                                          const struct census *census, struct position claimed)
+/* What a channel stores, and how much of that is in the alarm lane. */
+struct load {
+    struct position total, alarms;
+};
+
+static inline struct load load_with(const struct census *census, struct position more)
 {
-    const struct geometry *g = &census->channel->geometry;
-    struct position reserve = { demand->reserve, demand->reserve ? g->max_message_size : 0 };
-    if (lane != ALARM_LANE) {
-        reserve.seq = MIN(reserve.seq, census->lanes[ALARM_LANE].seq);
-        reserve.bytes = MIN(reserve.bytes, census->lanes[ALARM_LANE].bytes);
-    }
-    return (struct position){
-        excess(g->max_messages + reserve.seq, census->total.seq + claimed.seq),
-        excess(g->max_bytes + reserve.bytes, census->total.bytes + claimed.bytes),
-    };
+    struct load load = { census->total, census->lanes[ALARM_LANE] };
+    position_add(&load.total, more);
+    position_add(&load.alarms, census->leased[ALARM_LANE]);
+    return load;
 }
 
-static inline bool demand_fits(const struct demand *demand, const struct census *census,
-                               struct position claimed)
+/* The room that is open to `lane`. The reserve adds its messages, and the bytes of one largest
+ * message, for the alarm lane alone. */
+static inline struct position demand_room(const struct demand *demand, unsigned lane,
+                                          struct load load)
 {
-    struct position room = demand_room(demand, demand->lane, census, claimed);
+    const struct geometry *g = demand->geometry;
+    struct position reserve = { demand->reserve, demand->reserve ? g->max_message_size : 0 };
+    if (lane != ALARM_LANE) {
+        reserve.seq = MIN(reserve.seq, load.alarms.seq);
+        reserve.bytes = MIN(reserve.bytes, load.alarms.bytes);
+    }
+    return (struct position){ excess(g->max_messages + reserve.seq, load.total.seq),
+                              excess(g->max_bytes + reserve.bytes, load.total.bytes) };
+}
+
+static inline bool demand_fits(const struct demand *demand, struct load load)
+{
+    struct position room = demand_room(demand, demand->lane, load);
     return room.seq > 0 && room.bytes >= demand->size;
+}
+
+static inline bool demand_fits_now(const struct demand *demand, const struct census *census)
+{
+    return demand_fits(demand, load_with(census, (struct position){ 0 }));
 }
 
 /* Drops the expired messages at the front of every ring, and finds when the next will expire. */
 int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *first_expiry);
 
-/* Each returns 0 once the message fits; evict_lowest() returns LANEBUS_DISCARDED, and drops
- * nothing, if the lower lanes do not hold enough. */
+/* Each returns 0 once the message fits, or LANEBUS_DISCARDED, and drops nothing, if all that it may
+ * drop would not be enough. Leased messages stay. */
 int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter);
 int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter);

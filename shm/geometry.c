@@ -5,6 +5,7 @@
 #include "shm/record.h"
 #include "shm/settings.h"
 
+#define LEASES_MAX       (1 << 20)
 #define UNIT_SHIFT_MIN   12
 #define UNIT_SHIFT_USUAL 16
 #define ARENA_SIZE_MAX   (UINT64_C(1) << 40)
@@ -40,7 +41,8 @@ static void size_arena(struct geometry *g, const struct lanebus_settings *settin
     } else {
         /* Address space is cheap: allow for `reserve` and `history` at their limits, and for every
          * peer to stop while it holds all that it can, with a useless gap beside each extent. */
-        uint64_t chain_blocks = 2 * rings + (uint64_t)g->max_consumers * PINS;
+        uint64_t chain_blocks =
+            2 * rings + (uint64_t)g->max_consumers * PINS + MIN(g->max_leases, g->max_messages);
         *near_arena = 4 * full + 1024 * unit;
         arena = *near_arena + worst_footprint(2 * SETTING_COUNT_MAX, 0) +
                 chain_blocks * CHAIN_SPAN_MAX * unit +
@@ -49,36 +51,66 @@ static void size_arena(struct geometry *g, const struct lanebus_settings *settin
     g->units = MIN(MIN(arena, ARENA_SIZE_MAX) / unit + 1, RECORD_UNIT_LIMIT - 1);
 }
 
+/* Returns where a table starts, and moves `*end` past it. */
+static uint64_t place(uint64_t *end, uint64_t count, size_t size)
+{
+    uint64_t start = align_up(*end, CACHE_LINE);
+    *end = start + count * size;
+    return start;
+}
+
+static void lay_out_messages(struct geometry *g, uint64_t near_arena, uint64_t page)
+{
+    uint64_t end = sizeof(struct channel_header);
+    g->slots_offset = place(&end, g->max_producers, sizeof(struct producer_slot));
+    g->failures_offset = place(&end, g->confirm ? g->max_producers : 0, sizeof(struct failure_log));
+    g->blocks_offset = place(&end, g->units + 1, sizeof(struct block));
+    g->arena_offset = align_up(end, page);
+    g->messages_size = align_up(g->arena_offset + ((uint64_t)g->units << g->unit_shift), page);
+    g->near_size = g->realtime
+                       ? g->messages_size
+                       : MIN(align_up(g->arena_offset + near_arena, page), g->messages_size);
+}
+
+static void lay_out_cursors(struct geometry *g, uint64_t page)
+{
+    uint64_t end = sizeof(struct channel_signals), rings = (uint64_t)g->max_producers * LANES;
+    g->states_offset = place(&end, g->max_subscriptions, sizeof(uint32_t));
+    g->consumer_states_offset = place(&end, g->max_consumers, sizeof(uint32_t));
+    g->producer_arms_offset = place(&end, g->max_producers, sizeof(struct arm));
+    g->consumer_arms_offset = place(&end, g->max_consumers, sizeof(struct arm));
+    g->outcomes_offset = place(&end, g->confirm ? rings : 0, sizeof(struct outcome));
+    g->subscriptions_offset = place(&end, g->max_subscriptions, sizeof(struct subscription));
+    g->consumers_offset = place(&end, g->max_consumers, sizeof(struct consumer_slot));
+    g->lease_bits_offset = place(&end, g->max_leases / LEASE_GROUP, sizeof(uint64_t));
+    g->leases_offset = place(&end, g->max_leases, sizeof(struct lease));
+    /* An odd number of lines, so that one ring's cursors do not all share a cache set. */
+    g->row_size = align_up(rings * sizeof(struct shared_position), CACHE_LINE) | CACHE_LINE;
+    g->rows_offset = place(&end, g->max_subscriptions, g->row_size);
+    g->cursors_size = align_up(end, page);
+}
+
 struct geometry geometry_from_settings(const struct lanebus_settings *settings)
 {
+    /* Each consumer keeps some spare ones. A real-time channel has to lock them all. */
+    uint64_t leases = settings->realtime ? 2 * (settings->max_messages + settings->reserve) +
+                                               LEASE_GROUP * settings->max_consumers
+                                         : LEASES_MAX;
     struct geometry g = {
         .order = settings->order,
         .realtime = settings->realtime,
+        .confirm = settings->confirm,
         .max_messages = settings->max_messages,
         .max_bytes = settings->max_bytes,
         .max_message_size = settings->max_bytes / 4,
         .max_producers = settings->max_producers,
         .max_consumers = settings->max_consumers,
+        .max_subscriptions = settings->max_consumers + (settings->kind == LANEBUS_QUEUE),
+        .max_leases = align_up(MIN(leases, LEASES_MAX), LEASE_GROUP),
     };
     uint64_t page = sysconf(_SC_PAGESIZE), near_arena;
     size_arena(&g, settings, &near_arena);
-
-    g.slots_offset = sizeof(struct channel_header);
-    g.blocks_offset = g.slots_offset + g.max_producers * sizeof(struct producer_slot);
-    g.arena_offset = align_up(g.blocks_offset + (g.units + 1) * sizeof(struct block), page);
-    g.messages_size = align_up(g.arena_offset + ((uint64_t)g.units << g.unit_shift), page);
-    g.near_size = g.realtime ? g.messages_size
-                             : MIN(align_up(g.arena_offset + near_arena, page), g.messages_size);
-
-    g.states_offset = sizeof(struct channel_signals);
-    g.subscriptions_offset =
-        align_up(g.states_offset + g.max_consumers * sizeof(uint32_t), CACHE_LINE);
-    g.pins_offset = g.subscriptions_offset + g.max_consumers * sizeof(struct subscription);
-    g.rows_offset = g.pins_offset + g.max_consumers * sizeof(struct pins);
-    /* An odd number of lines, so that one ring's cursors do not all share a cache set. */
-    g.row_size =
-        align_up((uint64_t)g.max_producers * LANES * sizeof(struct shared_position), CACHE_LINE) |
-        CACHE_LINE;
-    g.cursors_size = align_up(g.rows_offset + g.max_consumers * g.row_size, page);
+    lay_out_messages(&g, near_arena, page);
+    lay_out_cursors(&g, page);
     return g;
 }

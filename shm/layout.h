@@ -1,7 +1,8 @@
 /* The shared memory of one channel: two objects, each an array of zeros until first used.
  *
- *   messages: channel_header | producer_slot[] | block[] | the arena of blocks
- *   cursors:  channel_signals | subscription states | subscription[] | pins[] | rows of cursors
+ *   messages: channel_header | producer_slot[] | failure_log[] | block[] | the arena of blocks
+ *   cursors:  channel_signals | states, arms and outcomes | subscription[] | consumer_slot[] |
+ *             leases | a row of cursors for each subscription
  *
  * Consumers write only to the second. Tables are sparse: a page is backed before any count or flag
  * leads a peer to it, because touching an unbacked page of a full tmpfs raises SIGBUS.
@@ -10,6 +11,7 @@
 
 #include "lanebus.h"
 #include "shm/event.h"
+#include "shm/fencing.h"
 
 #define LANES      LANEBUS_LANES
 #define ALARM_LANE LANEBUS_PRIORITY_MAX /* the one that may use the reserve */
@@ -46,7 +48,8 @@ static inline struct position position_load(const struct shared_position *shared
 
 struct channel_header {
     /* Written by the daemon, which then calls channel_announce(). */
-    _Atomic int64_t when_full, priority, ttl_ms, reserve, history;
+    _Atomic int64_t when_full, priority, ttl_ms, reserve, history, ack_timeout_ms, max_deliveries;
+    _Atomic uint64_t purged, dead_lettered;
     _Atomic uint32_t deleted;
     _Atomic uint32_t producer_slots, consumer_slots, subscription_slots; /* ever used */
 
@@ -85,14 +88,44 @@ struct producer_slot {
     struct ring rings[LANES];
 };
 
+#define FAILURES_KEPT 16
+
+/* Under confirm=yes, the consumers that have failed a producer slot. The daemon writes it. */
+struct failure_log {
+    _Atomic uint64_t count;
+    struct lanebus_failure latest[FAILURES_KEPT];
+};
+
 /* One for each unit of the arena; it has meaning only in the first unit of a block. */
 struct block {
-    _Atomic uint64_t owner;   /* see pool.h */
+    _Alignas(CACHE_LINE) _Atomic uint64_t owner; /* see pool.h */
     _Atomic uint64_t free_at; /* the floor at which its ring has no more use for it */
     struct shared_position first;
+    _Atomic uint32_t last_lease; /* a hint: the one that was last found to hold it */
 };
 
 /* ---- The cursors object ---- */
+
+/* See bell.h. */
+struct bell {
+    _Alignas(CACHE_LINE) struct fencing fencing;
+    struct event direct, relayed;
+    _Atomic uint32_t polled, crowd;
+};
+
+#define SENDERS_MAX 64
+
+/* See relay.h. */
+struct relay_block {
+    struct event event;
+    _Atomic uint32_t served, stuck_at; /* generations of the bell's `relayed` */
+};
+
+/* See doorbell.h. */
+struct arm {
+    _Atomic uint32_t word, cookie;
+    _Atomic uint64_t doorbell;
+};
 
 struct channel_signals {
     /* A change voids all budgets and cached settings. */
@@ -105,32 +138,69 @@ struct channel_signals {
     _Alignas(CACHE_LINE) _Atomic uint64_t roster;
     _Atomic uint64_t last_drop;
 
-    struct event message, room;
+    struct bell message, room;
+
+    _Alignas(CACHE_LINE) _Atomic uint64_t leases_backed;
+    _Atomic uint64_t lease_moves;   /* raised while a message passes from one lease to another */
+    _Atomic int64_t room_by_expiry; /* when to ring for producers that poll, on EXPIRY_CLOCK */
+
+    _Alignas(CACHE_LINE) _Atomic uint32_t sender_count;
+    struct relay_block blocks[SENDERS_MAX];
 };
+
+#define NO_SUBSCRIPTION UINT32_MAX
 
 enum subscription_state {
     SUBSCRIPTION_HOLDS = 1 << 0,     /* messages are stored until it takes them */
     SUBSCRIPTION_LOSSY = 1 << 1,     /* they are only kept for it while they fit */
     SUBSCRIPTION_REPLAYING = 1 << 2, /* it is reading history, which lies before its cursors */
     SUBSCRIPTION_READY = 1 << 3,     /* it will get every later send */
+    SUBSCRIPTION_LEASED = 1 << 4,    /* its messages must be acknowledged: see lease.h */
 };
 
 struct subscription {
     _Alignas(CACHE_LINE) _Atomic uint64_t missed;
     _Atomic uint64_t discards_seen; /* how many of the channel's discarded sends it has counted */
     _Atomic uint64_t expired, skipped; /* these two add up over all the slot's owners */
-    _Atomic int32_t pid;
-    char label[LANEBUS_LABEL_MAX + 1];
+    _Atomic uint64_t returns;          /* raised after a message has come back */
+    struct lanebus_failure identity;   /* of its consumer, or its name; `cause` is not used */
 };
 
-#define PINS 16
-
-/* The blocks that one consumer may be reading, each as its unit + 1. */
-struct pins {
-    _Alignas(CACHE_LINE) _Atomic uint32_t units[PINS];
+enum consumer_state {
+    CONSUMER_READY = 1 << 0,
+    CONSUMER_SERVES = 1 << 1, /* it is not lossy */
+    CONSUMER_DETACHED = 1 << 2,
 };
 
-_Static_assert(sizeof(struct block) == 32 && sizeof(struct ring) == 128 &&
-                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 128,
+#define PINS     16
+#define NO_BLOCK UINT32_MAX
+
+struct consumer_slot {
+    /* The blocks that it may be reading, each as its unit + 1. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t pins[PINS];
+    _Alignas(CACHE_LINE) _Atomic uint32_t attempt; /* the lease of its latest try to take */
+    _Atomic uint32_t block;                        /* of the relay */
+};
+
+/* Under confirm=yes, what became of a ring's messages. Each is the end of the latest such one. */
+struct outcome {
+    _Atomic uint64_t lost;  /* it will never be acknowledged */
+    _Atomic uint64_t taken; /* by a subscription that has ended */
+};
+
+/* One message that a subscription has taken and not acknowledged. See lease.h. */
+struct lease {
+    _Alignas(CACHE_LINE) _Atomic uint64_t word;
+    _Atomic uint64_t seq, ticket;
+    _Atomic int64_t deadline; /* on CLOCK_MONOTONIC */
+    _Atomic uint32_t subscription, ring, size;
+    _Atomic uint32_t units[2]; /* pins, for its record and for its extent */
+    _Atomic uint32_t deliveries, deliveries_forgiven;
+    _Atomic uint32_t place; /* in its holder's own list */
+};
+
+_Static_assert(sizeof(struct block) == 64 && sizeof(struct ring) == 128 &&
+                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 128 &&
+                   sizeof(struct consumer_slot) == 128 && sizeof(struct lease) == 64,
                "the layout changed: raise CONTROL_VERSION");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2 && sizeof(size_t) == 8, "needs a 64-bit machine");

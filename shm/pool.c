@@ -1,5 +1,7 @@
 #include "shm/pool.h"
 
+#include "shm/lease.h"
+
 static uint64_t next_owner(uint64_t old, enum block_kind kind, uint32_t holder, uint32_t span)
 {
     return ((old >> 32) + 1) << 32 | (uint64_t)holder << 16 | span << 2 | kind;
@@ -19,15 +21,23 @@ static bool is_finished(const struct channel *channel, uint32_t unit, uint64_t o
                load_acquire(&channel->blocks[unit].free_at);
 }
 
-static bool is_pinned(const struct channel *channel, uint32_t unit)
+static bool consumer_pins(const struct channel *channel, uint32_t unit)
 {
-    full_fence(); /* [pinned] partner: pool_pin() */
     uint32_t consumers = channel_consumer_slots(channel);
     for (uint32_t consumer = 0; consumer < consumers; consumer++)
         for (unsigned i = 0; i < PINS; i++)
-            if (load_acquire(&channel->pins[consumer].units[i]) == unit + 1) /* [unread] */
+            if (load_acquire(&channel->consumers[consumer].pins[i]) == unit + 1) /* [unread] */
                 return true;
     return false;
+}
+
+static bool is_pinned(const struct channel *channel, uint32_t unit)
+{
+    full_fence(); /* [pinned] partner: pool_pin() */
+    /* A block passes from a pin to a lease when a message is taken, and back for a browser. */
+    return consumer_pins(channel, unit) ||
+           (lease_backed_count(channel) &&
+            (lease_pins(channel, unit) || consumer_pins(channel, unit)));
 }
 
 bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner)

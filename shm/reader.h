@@ -1,16 +1,19 @@
-/* The receiving side of a channel: one consumer's cursors, pins and count of losses. It never
- * waits.
+/* The receiving side of a channel: one consumer. It never waits.
  *
- * Taking: a message is taken by moving the ring's cursor past it. Its block stays pinned until the
- *         next receive, so it can be read in place whatever producers drop meanwhile.
+ * Taking: a message is taken by moving the ring's cursor past it, with a lease if it must be
+ *         acknowledged. Its block stays pinned until the next receive, so it can be read in place
+ *         whatever producers drop meanwhile.
  * Paths:  reader_next() can deliver anything. reader_next_plain() is the same steps for the usual
  *         case, a further message from the same block, short enough to inline. */
 #pragma once
 
 #include <string.h>
 
+#include "shm/bell.h"
 #include "shm/merge.h"
+#include "shm/pins.h"
 #include "shm/trim.h"
+#include "shm/worker.h"
 
 /* How far ahead a consumer asks for the lines that it is about to read. */
 #define READ_AHEAD 1024
@@ -19,7 +22,11 @@
 #define READER_ASK_AGAIN 1
 
 struct reader_options {
-    bool lossy;
+    uint32_t subscription; /* a browser of a whole topic has none */
+    bool is_shared;        /* the daemon has made the subscription, and it outlives the consumer */
+    bool gets_history;
+    bool is_leased, manual_ack;
+    bool lossy, browse;
     uint64_t depth;
 };
 
@@ -27,33 +34,42 @@ struct reader {
     struct source *plain;          /* `taken`, if reader_next_plain() may go on with it */
     struct source *plain_and_sole; /* the same, if no other ring needs watching */
     struct lanebus_message latest; /* from `missed` on, what the next plain message is like */
-    uint32_t quiet_run;
+    struct ringer ringer;
     struct merge merge;
 
     struct source *taken; /* the ring that is out of the merge */
     uint64_t unreported;  /* losses since the last delivery */
-    uint32_t pins_in_use; /* by the messages of this receive */
-    uint32_t next_pin;
-    uint32_t replaying; /* rings with history left */
+    uint32_t replaying;   /* rings with history left */
     int failure;
-    struct source *pin_holders[PINS];
+    struct pins pins;
+    struct worker worker;
     struct trim trim;
     struct reader_options options;
     struct channel *channel;
-    struct subscription *subscription;
-    struct pins *pins;
     uint32_t slot;
 };
 
 void reader_init(struct reader *reader, struct channel *channel, uint32_t slot,
-                 struct carver *memory);
+                 struct reader_options options, struct carver *memory);
+int reader_open(struct reader *reader);
 
-/* Joins the channel. subscription_leave() undoes it, also after a failure. */
-int reader_open(struct reader *reader, struct reader_options options);
+/* Does what it can without the daemon, which may be stopped. Also for one that failed to open. */
+void reader_close(struct reader *reader);
 
 /* Takes one message. With `keep`, those of the calls before stay valid too, and -EAGAIN may mean
  * that no more can be held. The caller then calls reader_notify(). */
 int reader_next(struct reader *reader, struct lanebus_message *message, bool keep);
+
+/* The priority of the message that reader_next() would take, or its error. */
+int reader_peek(struct reader *reader);
+
+/* Lets go of the last messages, as the next receive would. */
+void reader_release(struct reader *reader);
+
+static inline bool reader_is_detached(const struct reader *reader)
+{
+    return load_relaxed(&reader->channel->consumer_states[reader->slot]) & CONSUMER_DETACHED;
+}
 
 /* Returns 0, -EAGAIN or READER_ASK_AGAIN. With `sole`, it gives up on a channel of several rings,
  * and so needs few registers. */
@@ -96,5 +112,5 @@ ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_messag
 /* Wakes the producers that wait for room. One call serves any number of messages before it. */
 ALWAYS_INLINE int reader_notify(struct reader *reader)
 {
-    return event_notify(&reader->merge.signals->room, &reader->quiet_run);
+    return bell_notify(&reader->ringer, ALL_LANES);
 }

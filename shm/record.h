@@ -18,6 +18,8 @@ enum record_flag {
     RECORD_ORIGIN = 1 << 2,
     RECORD_EXTENT = 1 << 3, /* the payload is not here: it is the block at `unit` */
     RECORD_LINK = 1 << 4,   /* not a message: the ring goes on in the block at `unit` */
+    RECORD_PROPERTIES =
+        1 << 5, /* the payload ends with them, and then with their size in 2 bytes */
 };
 
 #define RECORD_UNIT_LIMIT (1u << 24)

@@ -1,16 +1,22 @@
 #include "shm/settings.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "shm/base.h"
 #include "shm/error.h"
+#include "shm/layout.h"
+#include "shm/name.h"
 #include "shm/quantity.h"
 
 /* All of a real-time channel's tables are locked in memory, so by default they are short. */
 #define REALTIME_PRODUCERS 16
 #define REALTIME_CONSUMERS 64
+
+/* Each thread that a send wakes costs it some microseconds. */
+#define CPUS_PER_FIRST_SENDER 4
+#define FIRST_SENDERS_MAX     4
 
 struct setting {
     struct lanebus_setting_info info;
@@ -34,6 +40,14 @@ static const struct unit policies[] = {
     { "reject", LANEBUS_FULL_REJECT },
     { 0 },
 };
+
+static const struct unit kinds[] = { { "topic", LANEBUS_TOPIC },
+                                     { "queue", LANEBUS_QUEUE },
+                                     { 0 } };
+
+static const struct unit reactions[] = { { "detach", LANEBUS_FAILURE_DETACH },
+                                         { "keep", LANEBUS_FAILURE_KEEP },
+                                         { 0 } };
 
 static const struct unit yes_or_no[] = {
     { "no", 0 }, { "yes", 1 }, { "false", 0 }, { "true", 1 }, { "off", 0 }, { "on", 1 }, { 0 },
@@ -99,29 +113,91 @@ static const struct setting table[] = {
     { { "max-producers", "1 to 4096", "The most producers at a time", FIXED, NUMBER },
       plain_counts,
       1,
-      4096,
+      SETTING_PRODUCERS_MAX,
       256 },
     { { "max-consumers", "1 to 16384", "The most consumers at a time", FIXED, NUMBER },
       plain_counts,
       1,
       16384,
       1024 },
+    { { "kind", "topic or queue", "Whether consumers each get every message, or divide them", FIXED,
+        CHOICE },
+      kinds,
+      LANEBUS_TOPIC,
+      LANEBUS_QUEUE,
+      LANEBUS_TOPIC },
+    { { "confirm", "yes or no", "Every consumer must acknowledge, and producers can wait for that",
+        FIXED, CHOICE },
+      yes_or_no,
+      0,
+      1,
+      0 },
+    { { "ack-timeout", "0 for none, or whole milliseconds up to 1000000000s, with a unit as in 30s",
+        "How long a consumer may hold a message", LIVE, NUMBER },
+      units_of_ms,
+      0,
+      LANEBUS_TTL_MAX_MS,
+      0 },
+    { { "on-failure", "detach or keep",
+        "Under confirm, what becomes of a consumer that passes ack-timeout", LIVE, CHOICE },
+      reactions,
+      LANEBUS_FAILURE_DETACH,
+      LANEBUS_FAILURE_KEEP,
+      LANEBUS_FAILURE_DETACH },
+    { { "max-deliveries", "1 to 1000000000",
+        "Deliveries before a message is parked or dead-lettered", LIVE, NUMBER },
+      plain_counts,
+      1,
+      1000000000,
+      5 },
+    { { "senders", "1 to 64", "Sender threads at first", LIVE, NUMBER },
+      plain_counts,
+      1,
+      SENDERS_MAX,
+      1 },
+    { { "max-senders", "1 to 64", "Sender threads at most", LIVE, NUMBER },
+      plain_counts,
+      1,
+      SENDERS_MAX,
+      1 },
+    { { "dead-letter", "a channel's name, or none", "Where messages go after max-deliveries", LIVE,
+        CHOICE },
+      NULL,
+      0,
+      0,
+      0 },
 };
 
 #define FIRST_FIELD offsetof(struct lanebus_settings, order)
 
-_Static_assert(sizeof(struct lanebus_settings) == FIRST_FIELD + COUNT_OF(table) * sizeof(int64_t),
+/* The one that is a name; all before it are numbers. */
+#define DEAD_LETTER ((size_t)__builtin_ctz(LANEBUS_SET_DEAD_LETTER))
+
+_Static_assert(offsetof(struct lanebus_settings, dead_letter) ==
+                   FIRST_FIELD + (COUNT_OF(table) - 1) * sizeof(int64_t),
                "each field needs its row");
 
 static int64_t get(const struct lanebus_settings *settings, size_t index)
 {
+    if (index == DEAD_LETTER)
+        return 0;
     return *(const int64_t *)((const char *)settings + FIRST_FIELD + index * sizeof(int64_t));
 }
 
 static void state(struct lanebus_settings *settings, size_t index, int64_t value)
 {
-    *(int64_t *)((char *)settings + FIRST_FIELD + index * sizeof(int64_t)) = value;
+    if (index != DEAD_LETTER)
+        *(int64_t *)((char *)settings + FIRST_FIELD + index * sizeof(int64_t)) = value;
     settings->stated |= UINT64_C(1) << index;
+}
+
+static int state_dead_letter(struct lanebus_settings *settings, const char *name)
+{
+    if (name[0] && name_check("dead-letter channel", name) < 0)
+        return -EINVAL;
+    memmove(settings->dead_letter, name, strlen(name) + 1);
+    state(settings, DEAD_LETTER, 0);
+    return 0;
 }
 
 static bool is_stated(const struct lanebus_settings *settings, size_t index)
@@ -134,6 +210,10 @@ struct lanebus_settings settings_defaults(void)
     struct lanebus_settings settings = { .size = sizeof settings };
     for (size_t i = 0; i < COUNT_OF(table); i++)
         state(&settings, i, table[i].initial);
+    cpu_set_t cpus;
+    int cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : SENDERS_MAX;
+    settings.max_senders = MIN(cpu_count, SENDERS_MAX);
+    settings.senders = MIN(howmany(cpu_count, CPUS_PER_FIRST_SENDER), FIRST_SENDERS_MAX);
     return settings;
 }
 
@@ -170,7 +250,9 @@ int settings_check(struct lanebus_settings *settings)
 {
     if (settings->stated >> COUNT_OF(table))
         return error_set(-E2BIG, "a stated setting is unknown to lanebus " LANEBUS_VERSION);
-    int r = 0;
+    if (!memchr(settings->dead_letter, '\0', sizeof settings->dead_letter))
+        return error_set(-EINVAL, "dead-letter has no end; a name is 1 to 255 bytes");
+    int r = settings->dead_letter[0] ? state_dead_letter(settings, settings->dead_letter) : 0;
     for (size_t i = 0; i < COUNT_OF(table) && r == 0; i++) {
         if (get(settings, i) != 0)
             state(settings, i, get(settings, i));
@@ -186,6 +268,10 @@ int settings_parse(struct lanebus_settings *settings, const char *name, const ch
         const struct setting *setting = &table[i];
         if (!keyword_matches(setting->info.name, name))
             continue;
+        if (i == DEAD_LETTER)
+            return state_dead_letter(settings, keyword_matches("none", value) ? "" : value);
+        if (setting->units == units_of_ms && keyword_matches("none", value))
+            value = "0";
         int64_t parsed;
         bool understood = setting->info.numeric ? quantity_parse(value, setting->units, &parsed)
                                                 : unit_lookup(value, setting->units, &parsed);
@@ -196,7 +282,7 @@ int settings_parse(struct lanebus_settings *settings, const char *name, const ch
         return 0;
     }
 
-    char names[256] = "";
+    char names[400] = "";
     for (size_t i = 0, used = 0; i < COUNT_OF(table) && used < sizeof names; i++)
         used +=
             snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", table[i].info.name);
@@ -209,6 +295,11 @@ int64_t settings_format(const struct lanebus_settings *settings, size_t index,
     text[0] = '\0';
     if (index >= COUNT_OF(table))
         return 0;
+    if (index == DEAD_LETTER) {
+        snprintf(text, LANEBUS_SETTING_TEXT_SIZE, "%.255s",
+                 settings->dead_letter[0] ? settings->dead_letter : "none");
+        return 0;
+    }
     int64_t value = get(settings, index);
     if (table[index].info.numeric) {
         quantity_format(value, table[index].units, text, LANEBUS_SETTING_TEXT_SIZE);
@@ -225,6 +316,8 @@ void settings_overlay(struct lanebus_settings *settings, const struct lanebus_se
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (is_stated(stated, i))
             state(settings, i, get(stated, i));
+    if (is_stated(stated, DEAD_LETTER))
+        state_dead_letter(settings, stated->dead_letter);
 }
 
 struct lanebus_settings settings_resolve(const struct lanebus_settings *defaults,
@@ -237,6 +330,8 @@ struct lanebus_settings settings_resolve(const struct lanebus_settings *defaults
         settings.max_consumers = REALTIME_CONSUMERS;
     }
     settings_overlay(&settings, &chosen);
+    if (!(chosen.stated & LANEBUS_SET_MAX_SENDERS))
+        settings.max_senders = MAX(settings.max_senders, settings.senders);
     return settings;
 }
 
@@ -245,8 +340,9 @@ static int compare(const char *channel, const struct lanebus_settings *actual,
                    const struct lanebus_settings *stated, bool only_fixed, int code)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (!is_stated(stated, i) || get(stated, i) == get(actual, i) ||
-            (only_fixed && !table[i].info.fixed))
+        bool is_same = i == DEAD_LETTER ? strcmp(stated->dead_letter, actual->dead_letter) == 0
+                                        : get(stated, i) == get(actual, i);
+        if (!is_stated(stated, i) || is_same || (only_fixed && !table[i].info.fixed))
             continue;
         char has[LANEBUS_SETTING_TEXT_SIZE], wanted[LANEBUS_SETTING_TEXT_SIZE];
         settings_format(actual, i, has);

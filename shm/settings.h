@@ -5,6 +5,8 @@
 
 #define SETTING_COUNT_MAX (INT64_C(1) << 24) /* of max-messages, reserve and history */
 
+#define SETTING_PRODUCERS_MAX 4096
+
 /* Every setting, stated, at its built-in default. */
 struct lanebus_settings settings_defaults(void);
 

@@ -1,15 +1,21 @@
 #include "shm/slots.h"
 
-#include <stdio.h>
+#include "shm/bell.h"
 
-#include "shm/subscription.h"
+#include "shm/doorbell.h"
 #include "shm/tail.h"
 
-static void announce_and_wake(struct channel *channel)
+#define back_one(channel, element) channel_back(channel, (void *)(element), sizeof *(element))
+
+void slots_announce(struct channel *channel)
 {
     channel_announce(channel);
-    event_wake(&channel->signals->message);
-    event_wake(&channel->signals->room);
+    bell_ring(channel, &channel->signals->room, ALL_LANES);
+}
+
+void slots_wake_consumers(struct channel *channel)
+{
+    bell_ring(channel, &channel->signals->message, ALL_LANES);
 }
 
 int slots_format(struct channel *channel)
@@ -33,19 +39,22 @@ void slots_set_live(struct channel *channel, const struct lanebus_settings *sett
     store_relaxed(&header->ttl_ms, settings->ttl_ms);
     store_relaxed(&header->reserve, settings->reserve);
     store_relaxed(&header->history, settings->history);
-    announce_and_wake(channel);
+    store_relaxed(&header->ack_timeout_ms, settings->ack_timeout_ms);
+    store_relaxed(&header->max_deliveries, settings->max_deliveries);
+    slots_announce(channel);
 }
 
 void slots_mark_deleted(struct channel *channel)
 {
     store_release(&channel->header->deleted, true);
-    announce_and_wake(channel);
+    slots_announce(channel);
+    slots_wake_consumers(channel);
 }
 
 void slots_force_fences(struct channel *channel)
 {
-    event_force_fences(&channel->signals->message);
-    event_force_fences(&channel->signals->room);
+    fencing_force(&channel->signals->message.fencing);
+    fencing_force(&channel->signals->room.fencing);
 }
 
 static int back_cursors(struct channel *channel, uint32_t subscription, uint32_t first_slot,
@@ -55,53 +64,74 @@ static int back_cursors(struct channel *channel, uint32_t subscription, uint32_t
                         (size_t)slots * LANES * sizeof(struct shared_position));
 }
 
+static int add_producer_slot(struct channel *channel, uint32_t slot)
+{
+    int r = back_one(channel, &channel->slots[slot]);
+    if (r == 0)
+        r = back_one(channel, &channel->producer_arms[slot]);
+    if (r == 0 && channel->geometry.confirm)
+        r = back_one(channel, &channel->failures[slot]);
+    if (r == 0 && channel->geometry.confirm)
+        r = channel_back(channel, &channel->outcomes[(size_t)slot * LANES],
+                         LANES * sizeof(struct outcome));
+    for (uint32_t i = 0; r == 0 && i < channel->backed.subscriptions; i++)
+        r = back_cursors(channel, i, slot, 1);
+    if (r == 0)
+        store_release(&channel->header->producer_slots, channel->backed.producers = slot + 1);
+    return r;
+}
+
 int slots_open_producer(struct channel *channel, uint32_t slot)
 {
-    if (slot >= channel->backed.producers) {
-        int r = channel_back(channel, &channel->slots[slot], sizeof channel->slots[slot]);
-        for (uint32_t i = 0; r == 0 && i < channel->backed.subscriptions; i++)
-            r = back_cursors(channel, i, slot, 1);
-        if (r < 0)
-            return r;
-        store_release(&channel->header->producer_slots, channel->backed.producers = slot + 1);
+    int r = slot < channel->backed.producers ? 0 : add_producer_slot(channel, slot);
+    if (r == 0) {
+        store_release(&channel->slots[slot].open, true);
+        channel_announce(channel);
     }
-    store_release(&channel->slots[slot].open, true);
-    channel_announce(channel);
-    return 0;
+    return r;
 }
 
 int slots_close_producer(struct channel *channel, uint32_t slot)
 {
     int r = tail_recover(channel, slot);
+    doorbell_disarm(&channel->producer_arms[slot]);
     store_release(&channel->slots[slot].open, false);
-    announce_and_wake(channel); /* it may have died between a commit and its wake-up */
+    slots_announce(channel);
     return r;
 }
 
-int slots_open_consumer(struct channel *channel, uint32_t slot, int32_t pid, const char *label)
+int slots_open_consumer(struct channel *channel, uint32_t slot)
+{
+    if (slot >= channel->backed.consumers) {
+        int r = back_one(channel, &channel->consumer_states[slot]);
+        if (r == 0)
+            r = back_one(channel, &channel->consumer_arms[slot]);
+        if (r == 0)
+            r = back_one(channel, &channel->consumers[slot]);
+        if (r < 0)
+            return r;
+        store_release(&channel->header->consumer_slots, channel->backed.consumers = slot + 1);
+    }
+    store_relaxed(&channel->consumers[slot].block, NO_BLOCK);
+    return 0;
+}
+
+int slots_open_subscription(struct channel *channel, uint32_t slot,
+                            const struct lanebus_failure *identity)
 {
     struct subscription *subscription = &channel->subscriptions[slot];
-    if (slot >= channel->backed.consumers) {
-        int r = channel_back(channel, (void *)&channel->states[slot], sizeof channel->states[slot]);
+    if (slot >= channel->backed.subscriptions) {
+        int r = back_one(channel, &channel->states[slot]);
         if (r == 0)
-            r = channel_back(channel, subscription, sizeof *subscription);
-        if (r == 0)
-            r = channel_back(channel, &channel->pins[slot], sizeof channel->pins[slot]);
+            r = back_one(channel, subscription);
         if (r == 0)
             r = back_cursors(channel, slot, 0, channel->backed.producers);
         if (r < 0)
             return r;
-        store_release(&channel->header->consumer_slots, channel->backed.consumers = slot + 1);
         store_release(&channel->header->subscription_slots,
                       channel->backed.subscriptions = slot + 1);
     }
     store_relaxed(&subscription->missed, 0);
-    store_relaxed(&subscription->pid, pid);
-    snprintf(subscription->label, sizeof subscription->label, "%s", label);
+    subscription->identity = *identity;
     return 0;
-}
-
-void slots_close_consumer(struct channel *channel, uint32_t slot)
-{
-    subscription_leave(channel, slot);
 }

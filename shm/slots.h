@@ -16,8 +16,15 @@ void slots_force_fences(struct channel *channel);
 
 /* Slots come into use in rising order. */
 int slots_open_producer(struct channel *channel, uint32_t slot);
-int slots_open_consumer(struct channel *channel, uint32_t slot, int32_t pid, const char *label);
+int slots_open_consumer(struct channel *channel, uint32_t slot);
+int slots_open_subscription(struct channel *channel, uint32_t slot,
+                            const struct lanebus_failure *identity);
 
-/* The holder has closed or died, at any step. */
+/* The producer has closed or died, at any step. */
 int slots_close_producer(struct channel *channel, uint32_t slot);
-void slots_close_consumer(struct channel *channel, uint32_t slot);
+
+/* Makes every peer look again, and wakes the producers that wait. */
+void slots_announce(struct channel *channel);
+
+/* Only when there may be a message, since it makes descriptors readable. */
+void slots_wake_consumers(struct channel *channel);

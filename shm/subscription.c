@@ -1,13 +1,19 @@
 #include "shm/subscription.h"
 
+#include "shm/bell.h"
+#include "shm/cursor.h"
+#include "shm/doorbell.h"
 #include "shm/pool.h"
 
-static void move_cursors_to_tails(struct channel *channel, uint32_t slot)
+static void move_cursors_to_tails(struct channel *channel, uint32_t slot, uint32_t state)
 {
     uint32_t rings = channel_producer_slots(channel) * LANES;
-    for (uint32_t ring = 0; ring < rings; ring++)
-        position_publish(channel_cursor(channel, slot, ring),
-                         position_load(&channel_ring(channel, ring)->tail));
+    for (uint32_t ring = 0; ring < rings; ring++) {
+        struct position tail = position_load(&channel_ring(channel, ring)->tail);
+        if (state & SUBSCRIPTION_LEASED)
+            tail = (struct position){ cursor_word(tail.seq, 0), CURSOR_NO_BYTES | tail.seq };
+        position_publish(channel_cursor(channel, slot, ring), tail);
+    }
     store_relaxed(&channel->subscriptions[slot].discards_seen,
                   load_relaxed(&channel->header->discarded));
 }
@@ -16,29 +22,54 @@ static void move_cursors_to_tails(struct channel *channel, uint32_t slot)
 static void tell_producers(struct channel *channel)
 {
     channel_new_epoch(channel);
-    event_wake(&channel->signals->room);
+    bell_ring(channel, &channel->signals->room, ALL_LANES);
 }
 
 void subscription_join(struct channel *channel, uint32_t slot, uint32_t state)
 {
-    move_cursors_to_tails(channel, slot);
-    store_release(&channel->states[slot], state);
+    move_cursors_to_tails(channel, slot, state);
+    store_release(&channel->states[slot],
+                  state | (load_relaxed(&channel->header->history) ? SUBSCRIPTION_REPLAYING : 0));
     full_fence(); /* [joined] partners: least_cursor(), find_oldest_wanted() */
-    move_cursors_to_tails(channel, slot);
+    move_cursors_to_tails(channel, slot, state);
+}
+
+void subscription_end_replay(struct channel *channel, uint32_t slot)
+{
+    atomic_fetch_and(&channel->states[slot], ~(uint32_t)SUBSCRIPTION_REPLAYING);
 }
 
 void subscription_ready(struct channel *channel, uint32_t slot)
 {
     atomic_fetch_or(&channel->states[slot], SUBSCRIPTION_READY);
-    tell_producers(channel);
+    channel_new_epoch(channel);
 }
 
 void subscription_leave(struct channel *channel, uint32_t slot)
 {
     store_release(&channel->states[slot], 0);
-    for (unsigned i = 0; i < PINS; i++)
-        pool_unpin(&channel->pins[slot].units[i]);
     tell_producers(channel);
+}
+
+void consumer_announce(struct channel *channel, uint32_t slot, uint32_t state)
+{
+    store_release(&channel->consumer_states[slot], state);
+    tell_producers(channel);
+}
+
+void consumer_leave(struct channel *channel, uint32_t slot)
+{
+    for (unsigned i = 0; i < PINS; i++)
+        pool_unpin(&channel->consumers[slot].pins[i]);
+    doorbell_disarm(&channel->consumer_arms[slot]);
+    consumer_announce(channel, slot, 0);
+}
+
+struct lanebus_failure subscription_identity(const struct channel *channel, uint32_t slot)
+{
+    struct lanebus_failure identity = channel->subscriptions[slot].identity;
+    identity.label[LANEBUS_LABEL_MAX] = '\0';
+    return identity;
 }
 
 uint64_t subscription_missed(const struct channel *channel, uint32_t slot)

@@ -11,7 +11,8 @@ int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
 {
     *tail = (struct tail){ .sent = TAIL_STATE_ALL,
                            .ring = channel_ring(channel, ring),
-                           .number = ring };
+                           .number = ring,
+                           .lane_bit = 1u << ring % LANES };
     if (!ring_exists(channel, ring))
         return 0;
 
@@ -54,7 +55,7 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
         link_to(tail, unit);
     store_release(&tail->ring->tail_unit, unit);
     if (first) {
-        atomic_fetch_or(&channel->slots[tail->number / LANES].lanes, 1u << tail->number % LANES);
+        atomic_fetch_or(&channel->slots[tail->number / LANES].lanes, tail->lane_bit);
         atomic_fetch_add(&channel->signals->roster, 1);
     }
 

@@ -16,7 +16,8 @@ struct tail {
     char *at, *end; /* the next record and the end of its block; NULL until the ring is in use */
     int64_t sent;   /* the time that the next record would inherit */
     struct ring *ring;
-    uint32_t unit, number;
+    uint32_t unit;
+    uint16_t number, lane_bit;
 
     /* The writer's stretch in this ring: the address and the position up to which it has paid. */
     uintptr_t paid_end; /* less a header, so that a check need only add the payload's size */

@@ -168,3 +168,26 @@ int walker_peek(struct walker *walker, struct channel *channel)
             return r;
     }
 }
+
+int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq)
+{
+    int r = enter_block(walker, channel, unit, seq);
+    if (r > 0 && (r = walk_to(walker, channel, seq)) == 0 &&
+        (r = read_record(walker, channel)) == AT_RECORD)
+        return 0;
+    return r < 0 ? r : channel_damaged(channel, "a leased message is missing");
+}
+
+int walker_payload(const struct walker *walker, struct channel *channel, const char **payload)
+{
+    (void)load_acquire(&((const struct record *)walker->at)->word); /* [filled], now pinned */
+    *payload = walker->at + sizeof(struct record);
+    if (likely(!(walker->word & RECORD_EXTENT)))
+        return 0;
+    uint32_t unit = record_unit(walker->word);
+    size_t size = record_size(walker->word);
+    if (unit + howmany(size, channel_unit_size(channel)) > pool_backed_units(channel) ||
+        size > channel->geometry.max_message_size)
+        return channel_damaged(channel, "a payload ends past the arena");
+    return channel_units(channel, unit, size, (char **)payload);
+}

@@ -38,6 +38,12 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq);
 /* Moves up to the floor and reads the next record. Returns 1, or 0 at the end of the ring. */
 int walker_peek(struct walker *walker, struct channel *channel);
 
+/* Makes a new walker read message `seq` in a block that is pinned, wherever the floor is. */
+int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq);
+
+/* Finds the payload of the peeked message, whose blocks are pinned. */
+int walker_payload(const struct walker *walker, struct channel *channel, const char **payload);
+
 /* Passes the record that walker_peek() found. */
 static inline void walker_step(struct walker *walker)
 {

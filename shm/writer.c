@@ -13,6 +13,7 @@ void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
     bool ordered = channel->geometry.order != LANEBUS_ORDER_ANY;
     *writer = (struct writer){
         .signals = channel->signals,
+        .ringer = { &channel->signals->message, channel },
         .gate = ordered ? &channel->signals->tickets : &channel->signals->epoch,
 
         .channel = channel,
@@ -107,7 +108,7 @@ static void pay(struct writer *writer, struct tail *tail, size_t size)
         tail->paid_end = (uintptr_t)tail->at + length - sizeof(struct record);
         tail->paid = tail_position(tail);
         position_add(&tail->paid, price);
-        writer->stretched |= 1u << tail->number % LANES;
+        writer->stretched |= tail->lane_bit;
     }
     *budget =
         (struct position){ excess(budget->seq, price.seq), excess(budget->bytes, price.bytes) };
@@ -260,6 +261,7 @@ void writer_finish(struct writer *writer, const struct draft *draft, size_t size
     struct tail *tail = draft->tail;
     uint64_t word =
         draft->extent ? settle_extent(writer, draft, size) : record_word(size, 0, RECORD_MESSAGE);
+    word |= draft->flags;
     if (ttl_ms || now != tail->sent)
         word |= write_trailer(writer, tail, word, now, ttl_ms);
     reopen_gate(writer);

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "shm/admission.h"
+#include "shm/bell.h"
 #include "shm/lap.h"
 #include "shm/tail.h"
 
@@ -29,7 +30,7 @@ struct writer {
     uint64_t ticket, ticket_limit; /* the next, and the end of those that it means to use */
     uint64_t run_end;
     struct channel_signals *signals;
-    uint32_t quiet_run;
+    struct ringer ringer;
     unsigned hints;
     struct admission admission;
     struct tail tails[LANES];
@@ -47,6 +48,7 @@ struct draft {
     void *payload;
     size_t size;
     uint32_t extent; /* its unit + 1, if the payload is not in the ring */
+    uint32_t flags;  /* RECORD_PROPERTIES, which the caller may set */
 };
 
 void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
@@ -102,7 +104,7 @@ ALWAYS_INLINE bool writer_stretch_covers(const struct tail *tail, size_t size)
 
 ALWAYS_INLINE struct draft writer_draft_at(struct tail *tail, size_t size)
 {
-    return (struct draft){ tail, tail->at + sizeof(struct record), size, 0 };
+    return (struct draft){ tail, tail->at + sizeof(struct record), size, 0, 0 };
 }
 
 ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, char *at, uint64_t word,
@@ -128,8 +130,8 @@ ALWAYS_INLINE void writer_finish_plain(struct writer *writer, struct tail *tail,
                   sizeof(struct record) + align_up(size, RECORD_ALIGN));
 }
 
-/* Wakes the consumers that sleep. One call serves any number of sends before it. */
-ALWAYS_INLINE int writer_notify(struct writer *writer)
+/* Wakes the consumers that wait. One call serves any number of sends to that ring before it. */
+ALWAYS_INLINE int writer_notify(struct writer *writer, const struct tail *tail)
 {
-    return event_notify(&writer->signals->message, &writer->quiet_run);
+    return bell_notify(&writer->ringer, tail->lane_bit);
 }

@@ -28,7 +28,7 @@ struct lab *lab_open_with(void **state, struct lanebus_settings stated)
     close(cursors);
     assert_ok(slots_format(&lab->channel));
     slots_set_live(&lab->channel, &lab->settings);
-    assert_ok(event_join_barriers());
+    assert_ok(fencing_join());
     return lab;
 }
 
@@ -66,11 +66,16 @@ struct reader *lab_reader(struct lab *lab, uint32_t slot, struct reader_options 
 {
     struct reader *reader = allocate(lab, sizeof *reader);
     struct carver measure = { 0 };
-    assert_ok(slots_open_consumer(&lab->channel, slot, 1, "reader"));
-    reader_init(reader, &lab->channel, slot, &measure);
-    reader_init(reader, &lab->channel, slot,
+    assert_ok(slots_open_consumer(&lab->channel, slot));
+    if (!options.is_shared) {
+        options.subscription = slot;
+        options.gets_history = true;
+        assert_ok(slots_open_subscription(&lab->channel, slot, &(struct lanebus_failure){ 0 }));
+    }
+    reader_init(reader, &lab->channel, slot, options, &measure);
+    reader_init(reader, &lab->channel, slot, options,
                 &(struct carver){ .base = allocate(lab, measure.used) });
-    assert_ok(reader_open(reader, options));
+    assert_ok(reader_open(reader));
     return reader;
 }
 

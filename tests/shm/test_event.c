@@ -1,12 +1,12 @@
-/* The event count, and when its wakers leave their fence out. */
-#include "shm/event.h"
+/* The event count, and when a bell's wakers leave their fence out. */
+#include "shm/bell.h"
 #include "tests/support/check.h"
 
-static void notify_often(struct event *event)
+static void notify_often(struct bell *bell)
 {
-    uint32_t quiet_run = 0;
+    struct ringer ringer = { .bell = bell };
     for (int i = 0; i < 100000; i++)
-        event_notify(event, &quiet_run);
+        bell_notify(&ringer, ALL_LANES);
 }
 
 static void a_wake_up_between_the_look_and_the_sleep_is_not_lost(void **state)
@@ -14,8 +14,8 @@ static void a_wake_up_between_the_look_and_the_sleep_is_not_lost(void **state)
     (void)state;
     struct event event = { 0 };
     uint32_t prepared = event_prepare(&event);
-    assert_true(event_wake(&event));
-    assert_false(event_wake(&event));
+    event_wake(&event);
+    assert_false(event_has_sleeper(&event));
     event_prepare(&event); /* another sleeper must not bring the old value back */
 
     int64_t deadline = deadline_after(20 * NS_PER_S);
@@ -26,29 +26,45 @@ static void a_wake_up_between_the_look_and_the_sleep_is_not_lost(void **state)
 static void a_quiet_run_drops_the_fence_and_a_sleeper_restores_it(void **state)
 {
     (void)state;
-    struct event event = { 0 };
-    assert_ok(event_join_barriers());
-    notify_often(&event);
-    assert_int_equal(event.word, EVENT_UNFENCED);
-    assert_int_equal(event_prepare(&event), EVENT_GENERATION | EVENT_SLEEPER);
-    assert_int_equal(event.word, EVENT_GENERATION | EVENT_SLEEPER);
+    struct bell bell = { 0 };
+    assert_ok(fencing_join());
+    notify_often(&bell);
+    assert_true(fencing_is_off(&bell.fencing));
+    event_prepare(&bell.direct);
+    fencing_restore(&bell.fencing);
+    bell_notify(&(struct ringer){ .bell = &bell }, ALL_LANES);
+    assert_false(event_has_sleeper(&bell.direct));
+}
+
+static void a_sleeper_turns_back_a_proposal_to_drop_the_fence(void **state)
+{
+    (void)state;
+    struct fencing fencing = { 0 };
+    uint32_t proposal = fencing_propose_off(&fencing);
+    assert_int_not_equal(proposal, 0);
+    fencing_restore(&fencing);
+    fencing_confirm_off(&fencing, proposal);
+    assert_false(fencing_is_off(&fencing));
 }
 
 static void forced_fences_stay(void **state)
 {
     (void)state;
-    struct event event = { 0 };
-    notify_often(&event);
-    event_force_fences(&event);
-    notify_often(&event);
-    assert_int_equal(event.word, EVENT_ALWAYS_FENCED);
+    struct bell bell = { 0 };
+    notify_often(&bell);
+    fencing_force(&bell.fencing);
+    notify_often(&bell);
+    assert_false(fencing_is_off(&bell.fencing));
 }
 
-static void the_generation_wraps_without_touching_the_flags(void **state)
+static void the_generation_wraps(void **state)
 {
     (void)state;
-    struct event event = { (uint32_t)-EVENT_GENERATION | EVENT_ALWAYS_FENCED };
-    assert_int_equal(event_prepare(&event), EVENT_ALWAYS_FENCED | EVENT_SLEEPER);
+    struct event event = { (uint32_t)-EVENT_GENERATION };
+    uint32_t before = event_woken_generation(event.word);
+    assert_int_equal(event_woken_generation(event_prepare(&event)), before);
+    event_wake(&event);
+    assert_int_not_equal(event_woken_generation(event.word), before);
 }
 
 int main(void)
@@ -57,7 +73,8 @@ int main(void)
         cmocka_unit_test(a_wake_up_between_the_look_and_the_sleep_is_not_lost),
         cmocka_unit_test(a_quiet_run_drops_the_fence_and_a_sleeper_restores_it),
         cmocka_unit_test(forced_fences_stay),
-        cmocka_unit_test(the_generation_wraps_without_touching_the_flags),
+        cmocka_unit_test(a_sleeper_turns_back_a_proposal_to_drop_the_fence),
+        cmocka_unit_test(the_generation_wraps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

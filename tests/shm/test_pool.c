@@ -25,8 +25,8 @@ static void a_block_is_reused_only_past_its_floor_and_without_a_pin(void **state
     struct lab *lab = lab_open(state, 0);
     struct channel *channel = &lab->channel;
     assert_ok(slots_open_producer(channel, 0));
-    assert_ok(slots_open_consumer(channel, 0, 1, "reader"));
-    _Atomic uint32_t *pin = &channel->pins[0].units[3];
+    assert_ok(slots_open_consumer(channel, 0));
+    _Atomic uint32_t *pin = &channel->consumers[0].pins[3];
     assert_result(claim(lab, 1), 0);
     pool_assign(channel, 0, BLOCK_CHAIN, 4, (struct position){ 0 }, 10);
     uint64_t owner = channel->blocks[0].owner;

@@ -34,9 +34,11 @@ struct peer {
     pthread_t thread;
 };
 
-static int wait_for(struct event *event, wait_attempt *attempt, struct peer *peer)
+static int wait_for(struct bell *bell, wait_attempt *attempt, struct peer *peer)
 {
-    struct waiter waiter = { .event = event, .spin = LANEBUS_SPIN_NEVER };
+    struct waiter waiter = { .bell = bell,
+                             .interrupter = &(struct interrupter){ 0 },
+                             .spin = LANEBUS_SPIN_NEVER };
     int64_t deadline = deadline_after(PATIENCE);
     int r = attempt(peer, NULL);
     r = r == -EAGAIN ? waiter_wait(&waiter, deadline, attempt, peer) : r;
@@ -70,7 +72,7 @@ static void *write_all(void *context)
             payload_fill(mempcpy(draft.payload, &stamp, sizeof stamp), peer->size - sizeof stamp,
                          stamp.number);
             writer_finish(writer, &draft, peer->size, writer_clock(writer), 0);
-            writer_notify(writer);
+            writer_notify(writer, draft.tail);
         }
         store_release(&peer->run->finished[peer->index], stamp.number);
     }

@@ -1,0 +1,24 @@
+/* Short-lived memory for the arrays of a census or a writer, which are large and mostly untouched.
+ */
+#pragma once
+
+#include <sys/mman.h>
+
+#include "shm/carve.h"
+#include "shm/error.h"
+
+/* Turns a carver that has measured into one that carves. */
+static inline int scratch_map(struct carver *memory, size_t *size)
+{
+    *size = memory->used;
+    void *base = mmap(NULL, *size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    *memory = (struct carver){ .base = base == MAP_FAILED ? NULL : base };
+    return memory->base ? 0 : error_set(-ENOMEM, "the daemon is out of memory");
+}
+
+static inline void scratch_unmap(const struct carver *memory, size_t size)
+{
+    if (memory->base)
+        munmap(memory->base, size);
+}

@@ -1,0 +1,109 @@
+#include "daemon/senders.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "daemon/member.h"
+#include "shm/relay.h"
+
+#define CONSUMERS_PER_THREAD 32
+#define STACK_SIZE           (256 << 10)
+
+struct sender {
+    const struct channel *channel;
+    uint32_t block;
+    _Atomic bool stop;
+    pthread_t thread;
+};
+
+struct senders {
+    uint32_t count;
+    struct sender threads[SENDERS_MAX];
+};
+
+static void *run(void *argument)
+{
+    struct sender *sender = argument;
+    pthread_setname_np(pthread_self(), "lanebus-sender");
+    /* So that waking it does not take the CPU from the producer that did. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
+    relay_serve(sender->channel, sender->block, &sender->stop);
+    return NULL;
+}
+
+static bool start_one(struct senders *senders, const struct channel *channel)
+{
+    struct sender *sender = &senders->threads[senders->count];
+    *sender = (struct sender){ .channel = channel, .block = senders->count };
+    relay_reset(channel, sender->block);
+
+    sigset_t all;
+    pthread_attr_t attributes;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    bool started = pthread_create(&sender->thread, &attributes, run, sender) == 0;
+    pthread_attr_destroy(&attributes);
+    senders->count += started;
+    return started;
+}
+
+static void resize(struct hosted *hosted, uint32_t wanted)
+{
+    const struct channel *channel = &hosted->channel;
+    if (wanted == senders_count(hosted) ||
+        (!hosted->senders && !(hosted->senders = calloc(1, sizeof *hosted->senders))))
+        return;
+    struct senders *senders = hosted->senders;
+    while (senders->count < wanted && start_one(senders, channel)) {
+    }
+    relay_set_count(channel, MIN(senders->count, wanted));
+
+    while (senders->count > wanted) {
+        struct sender *last = &senders->threads[--senders->count];
+        atomic_store(&last->stop, true);
+        relay_rouse_threads(channel);
+        pthread_join(last->thread, NULL);
+    }
+    if (senders->count == 0) {
+        free(senders);
+        hosted->senders = NULL;
+    }
+}
+
+static struct member *relayed_consumer(const struct hosted *hosted, uint32_t slot)
+{
+    struct member *member = hosted->members[CONSUMER].entries[slot];
+    return member && member->may_relay ? member : NULL;
+}
+
+void senders_adjust(struct hosted *hosted)
+{
+    const struct lanebus_settings *settings = &hosted->settings;
+    uint32_t consumers = 0, slots = hosted->members[CONSUMER].size;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        consumers += relayed_consumer(hosted, slot) != NULL;
+    int64_t wanted = MAX(settings->senders, howmany(consumers, CONSUMERS_PER_THREAD));
+    resize(hosted, consumers > RELAY_FEW ? MIN(MIN(wanted, settings->max_senders), consumers) : 0);
+
+    /* One that sleeps in its old block is still woken there, or was woken when that went. */
+    uint32_t count = senders_count(hosted), turn = 0;
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        struct member *member = relayed_consumer(hosted, slot);
+        uint32_t block = member && count ? turn++ % count : NO_BLOCK;
+        if (member && member->block != block)
+            store_relaxed(&hosted->channel.consumers[slot].block, member->block = block);
+    }
+}
+
+void senders_stop(struct hosted *hosted)
+{
+    resize(hosted, 0);
+}
+
+uint32_t senders_count(const struct hosted *hosted)
+{
+    return hosted->senders ? hosted->senders->count : 0;
+}

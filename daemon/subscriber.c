@@ -1,0 +1,117 @@
+#include "daemon/subscriber.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/blame.h"
+#include "shm/lease.h"
+#include "shm/slots.h"
+#include "shm/subscription.h"
+
+int subscriber_find(const struct hosted *hosted, const char *name, struct subscriber **out)
+{
+    for (uint32_t slot = 0; slot < hosted->subscriptions.size; slot++) {
+        *out = subscriber_at(hosted, slot);
+        if (*out && (*out)->is_shared && strcmp((*out)->name, name) == 0)
+            return 0;
+    }
+    *out = NULL;
+    return error_set(-ENOENT, "channel \"%s\" has no subscription \"%s\"", hosted->channel.name,
+                     name);
+}
+
+static int create(struct registry *registry, struct hosted *hosted, const struct subscriber *wanted,
+                  struct subscriber **out)
+{
+    if (hosted->subscriptions.count >= hosted->channel.geometry.max_subscriptions)
+        return error_set(
+            -EUSERS,
+            "channel \"%s\" has %u subscriptions, its limit; create it with a higher max-consumers",
+            hosted->channel.name, hosted->subscriptions.count);
+    struct subscriber *subscriber = malloc(sizeof *subscriber);
+    int slot = subscriber ? table_add(&hosted->subscriptions, subscriber)
+                          : error_set(-ENOMEM, "the daemon is out of memory");
+    int r = slot < 0 ? slot : slots_open_subscription(&hosted->channel, slot, &wanted->identity);
+    if (r < 0) {
+        if (slot >= 0)
+            table_remove(&hosted->subscriptions, slot);
+        free(subscriber);
+        return r;
+    }
+    *subscriber = *wanted;
+    subscriber->slot = slot;
+    hosted->named_count += subscriber->name[0] != '\0';
+    if (subscriber->is_leased)
+        registry_watch_leases(registry, hosted);
+    *out = subscriber;
+    return 0;
+}
+
+int subscriber_create_shared(struct registry *registry, struct hosted *hosted, const char *name,
+                             struct subscriber **out)
+{
+    struct subscriber wanted = { .is_shared = true, .is_leased = true };
+    snprintf(wanted.name, sizeof wanted.name, "%s", name);
+    snprintf(wanted.identity.label, sizeof wanted.identity.label, "%.31s",
+             name[0] ? name : "the queue");
+    int r = create(registry, hosted, &wanted, out);
+    if (r == 0) {
+        subscription_join(&hosted->channel, (*out)->slot, SUBSCRIPTION_HOLDS | SUBSCRIPTION_LEASED);
+        if (!name[0]) /* a queue has no past */
+            subscription_end_replay(&hosted->channel, (*out)->slot);
+        subscription_ready(&hosted->channel, (*out)->slot);
+    }
+    return r;
+}
+
+int subscriber_create_own(struct registry *registry, struct hosted *hosted,
+                          const struct lanebus_failure *consumer, bool lossy,
+                          struct subscriber **out)
+{
+    return create(registry, hosted,
+                  &(struct subscriber){ .is_leased = hosted->settings.confirm && !lossy,
+                                        .identity = *consumer },
+                  out);
+}
+
+static void blame_for_unacknowledged(struct channel *channel, const struct subscriber *subscriber,
+                                     enum lanebus_failure_cause cause)
+{
+    struct blame blame = blame_begin(channel, subscriber->identity, cause);
+    for (uint32_t ring = 0; ring < channel->backed.producers * LANES; ring++) {
+        const struct ring *shared = channel_ring(channel, ring);
+        uint64_t tail = load_acquire(&shared->tail.seq);
+        uint64_t cursor = cursor_load(channel, subscriber->slot, ring, tail).seq;
+        raise_to(&channel->outcomes[ring].taken, cursor);
+        if (MAX(cursor, load_acquire(&shared->floor)) < tail)
+            blame_for_loss(&blame, ring, tail);
+    }
+    struct leased leased;
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
+        if (lease_read(channel, &scan, &leased) && leased.subscription == subscriber->slot &&
+            lease_state(scan.word) != LEASE_PARKED)
+            blame_for_loss(&blame, leased.ring, leased.seq + 1);
+}
+
+void subscriber_fail(struct hosted *hosted, const struct subscriber *subscriber,
+                     enum lanebus_failure_cause cause)
+{
+    struct channel *channel = &hosted->channel;
+    if (hosted->settings.confirm && channel_subscription_holds(channel, subscriber->slot))
+        blame_for_unacknowledged(channel, subscriber, cause);
+    subscription_leave(channel, subscriber->slot);
+}
+
+void subscriber_remove(struct hosted *hosted, struct subscriber *subscriber)
+{
+    const struct channel *channel = &hosted->channel;
+    subscriber_fail(hosted, subscriber, LANEBUS_FAILED_GONE);
+    for (struct lease_scan scan = { 0 }; subscriber->is_leased && lease_next(channel, &scan);)
+        if (lease_has_message(scan.word) &&
+            load_acquire(&scan.lease->subscription) == subscriber->slot)
+            lease_drop(channel, scan.index, scan.word);
+    hosted->named_count -= subscriber->name[0] != '\0';
+    table_remove(&hosted->subscriptions, subscriber->slot);
+    free(subscriber);
+}

@@ -1,0 +1,36 @@
+/* A subscription as the daemon knows it: a consumer's own, a named one, or that of a queue. */
+#pragma once
+
+#include "daemon/registry.h"
+
+struct subscriber {
+    uint32_t slot;
+    uint32_t consumer_count;
+    bool is_shared, is_leased;
+    struct lanebus_failure identity;
+    char name[LANEBUS_NAME_MAX + 1]; /* empty unless it is named */
+};
+
+static inline struct subscriber *subscriber_at(const struct hosted *hosted, uint32_t slot)
+{
+    return slot < hosted->subscriptions.size ? hosted->subscriptions.entries[slot] : NULL;
+}
+
+/* A queue's own if `name` is empty. -ENOENT. */
+int subscriber_find(const struct hosted *hosted, const char *name, struct subscriber **out);
+
+/* Makes a shared one, which gets every send from now on. */
+int subscriber_create_shared(struct registry *registry, struct hosted *hosted, const char *name,
+                             struct subscriber **out);
+
+/* Sets aside one that its consumer will start. */
+int subscriber_create_own(struct registry *registry, struct hosted *hosted,
+                          const struct lanebus_failure *consumer, bool lossy,
+                          struct subscriber **out);
+
+/* It holds no messages from now on. Producers that wait for it are told why. */
+void subscriber_fail(struct hosted *hosted, const struct subscriber *subscriber,
+                     enum lanebus_failure_cause cause);
+
+/* It has no consumers. */
+void subscriber_remove(struct hosted *hosted, struct subscriber *subscriber);

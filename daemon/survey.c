@@ -1,0 +1,41 @@
+#include "daemon/survey.h"
+
+#include "daemon/scratch.h"
+#include "shm/retention.h"
+
+int survey_take(struct survey *survey, struct hosted *hosted)
+{
+    struct channel *channel = &hosted->channel;
+    survey->memory = (struct carver){ 0 };
+    census_init(&survey->census, channel, channel->backed.producers, &survey->memory);
+    int r = scratch_map(&survey->memory, &survey->size);
+    if (r < 0)
+        return r;
+    census_init(&survey->census, channel, channel->backed.producers, &survey->memory);
+    return retention_release(&survey->census, KEEP_ALL_WANTED);
+}
+
+void survey_end(struct survey *survey)
+{
+    scratch_unmap(&survey->memory, survey->size);
+}
+
+int64_t survey_last_expiry(struct hosted *hosted)
+{
+    if (!hosted->settings.history && !hosted->subscriptions.count)
+        return 0;
+    struct survey survey;
+    const struct census *census = &survey.census;
+    int r = survey_take(&survey, hosted);
+    int64_t last = r == -ENOMEM || census->total_leased.seq ? NEVER : 0;
+    for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
+        struct walker walker = { 0 };
+        walker_init(&walker, &hosted->channel, census->rings[i]);
+        while (last != NEVER && walker_peek(&walker, &hosted->channel) > 0) {
+            last = MAX(last, walker.expiry);
+            walker_step(&walker);
+        }
+    }
+    survey_end(&survey);
+    return last;
+}

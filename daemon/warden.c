@@ -1,0 +1,181 @@
+#include "daemon/warden.h"
+
+#include "daemon/blame.h"
+#include "daemon/dead_letter.h"
+#include "shm/bell.h"
+#include "shm/lease.h"
+#include "shm/slots.h"
+#include "shm/subscription.h"
+
+/* A short ack-timeout must not keep an idle daemon busy. */
+#define REVIEW_PAUSE_MIN_NS (20 * NS_PER_MS)
+#define REVIEW_PAUSE_MAX_NS NS_PER_S
+
+/* Confirms a TAKING lease if it won its message. Returns its word. */
+static uint64_t resolve(const struct channel *channel, const struct lease_scan *scan)
+{
+    struct leased leased;
+    if (lease_state(scan->word) == LEASE_TAKING && lease_read(channel, scan, &leased))
+        lease_confirm_named(
+            channel, leased.subscription, leased.ring,
+            load_acquire(&channel_cursor(channel, leased.subscription, leased.ring)->seq));
+    return load_acquire(&scan->lease->word);
+}
+
+void warden_bury(const struct member *consumer)
+{
+    struct channel *channel = &consumer->hosted->channel;
+    struct blame blame = blame_begin(channel, consumer->identity, LANEBUS_FAILED_GONE);
+    /* All of them: it may have died between claiming one and setting its bit. */
+    for (uint32_t index = 0, count = lease_backed_count(channel); index < count; index++) {
+        struct lease *lease = &channel->leases[index];
+        uint64_t word = load_acquire(&lease->word);
+        if (lease_owner(word) != consumer->slot || lease_state(word) == LEASE_FREE ||
+            lease_state(word) > LEASE_HELD)
+            continue;
+        /* A cursor that no longer names it was moved by a peer who confirmed it, if it had won. */
+        word = resolve(channel, &(struct lease_scan){ .lease = lease, .word = word });
+        if (lease_state(word) != LEASE_HELD) {
+            lease_drop(channel, index, word);
+        } else if (consumer->subscriber->is_shared) {
+            blame_for(&blame, load_relaxed(&lease->ring));
+            lease_return(channel, lease, word);
+        }
+    }
+}
+
+/* What one pass over a channel's leases has found. */
+struct findings {
+    int64_t now, next_deadline;
+    bool has_returned, has_settled, has_parked;
+};
+
+static struct member *holder_of(const struct hosted *hosted, uint64_t word)
+{
+    const struct table *consumers = &hosted->members[CONSUMER];
+    return lease_owner(word) < consumers->size ? consumers->entries[lease_owner(word)] : NULL;
+}
+
+static void detach(struct hosted *hosted, struct member *consumer)
+{
+    consumer->is_detached = true;
+    consumer_announce(&hosted->channel, consumer->slot, CONSUMER_DETACHED);
+    if (!consumer->subscriber->is_shared)
+        subscriber_fail(hosted, consumer->subscriber, LANEBUS_FAILED_LATE);
+}
+
+static void review_held(struct hosted *hosted, const struct lease_scan *scan, uint32_t ring,
+                        struct findings *findings)
+{
+    struct channel *channel = &hosted->channel;
+    const struct lanebus_settings *settings = &hosted->settings;
+    uint64_t word = resolve(channel, scan);
+    struct member *consumer = holder_of(hosted, word);
+    if (lease_state(word) != LEASE_HELD || !consumer || !consumer->subscriber)
+        return;
+
+    /* It was taken before the setting was made, or its consumer stopped before storing one. */
+    int64_t deadline = NEVER, from_now = findings->now + settings->ack_timeout_ms * NS_PER_MS;
+    if (settings->ack_timeout_ms &&
+        atomic_compare_exchange_strong(&scan->lease->deadline, &deadline, from_now))
+        deadline = from_now;
+    if (deadline > findings->now && !consumer->is_detached) {
+        findings->next_deadline = MIN(findings->next_deadline, deadline);
+        return;
+    }
+
+    findings->has_returned = true;
+    if (!consumer->is_detached && settings->confirm &&
+        settings->on_failure == LANEBUS_FAILURE_DETACH) {
+        detach(hosted, consumer);
+        findings->next_deadline = findings->now; /* its other leases go too */
+    }
+    if (channel_subscription_holds(channel, consumer->subscriber->slot)) {
+        struct blame blame = blame_begin(channel, consumer->identity, LANEBUS_FAILED_LATE);
+        blame_for(&blame, ring);
+        if (lease_revoke(channel, scan->lease, word) == LEASE_SPENT)
+            findings->next_deadline = findings->now;
+    }
+}
+
+static void park(struct hosted *hosted, const struct lease_scan *scan, struct leased leased)
+{
+    const struct subscriber *subscriber = subscriber_at(hosted, leased.subscription);
+    if (subscriber) {
+        struct blame blame =
+            blame_begin(&hosted->channel, subscriber->identity, LANEBUS_FAILED_SPENT);
+        blame_for_loss(&blame, leased.ring, leased.seq + 1);
+    }
+    lease_change(scan->lease, scan->word, LEASE_PARKED);
+}
+
+/* Whoever returned a message may have halted before telling anyone. Returns whether there is
+ * anyone. */
+static bool remind(const struct hosted *hosted, uint32_t subscription)
+{
+    const struct subscriber *subscriber = subscriber_at(hosted, subscription);
+    if (!subscriber || !subscriber->consumer_count)
+        return false;
+    atomic_fetch_add(&hosted->channel.subscriptions[subscription].returns, 1);
+    return true;
+}
+
+static struct findings review_leases(struct hosted *hosted, int64_t now)
+{
+    struct channel *channel = &hosted->channel;
+    struct findings findings = { .now = now, .next_deadline = NEVER };
+    struct leased leased;
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
+        if (!lease_read(channel, &scan, &leased))
+            continue;
+        enum lease_state state = lease_state(scan.word);
+        if (state <= LEASE_HELD)
+            review_held(hosted, &scan, leased.ring, &findings);
+        else if (state == LEASE_SPENT)
+            park(hosted, &scan, leased);
+        else if (state == LEASE_RETURNED)
+            findings.has_returned |= remind(hosted, leased.subscription);
+        findings.has_settled |= state == LEASE_SPENT;
+        findings.has_parked |= state >= LEASE_SPENT;
+    }
+    return findings;
+}
+
+void warden_review(struct registry *registry, struct hosted *hosted)
+{
+    if (!hosted->leases_due)
+        return;
+    struct channel *channel = &hosted->channel;
+    int64_t now = clock_ns(CLOCK_MONOTONIC),
+            timeout_ns = hosted->settings.ack_timeout_ms * NS_PER_MS;
+    struct findings findings = review_leases(hosted, now);
+    if (findings.has_parked && hosted->settings.dead_letter[0])
+        findings.has_settled |= dead_letter_move_parked(registry, hosted);
+    if (findings.has_returned)
+        slots_wake_consumers(channel);
+    if (findings.has_settled)
+        bell_ring(channel, &channel->signals->room, ALL_LANES);
+
+    /* A lease that is taken from now on has a whole ack-timeout ahead of it. */
+    bool can_time_out = timeout_ns && hosted->members[CONSUMER].count;
+    int64_t pause = can_time_out ? MIN(MAX(timeout_ns, REVIEW_PAUSE_MIN_NS), REVIEW_PAUSE_MAX_NS)
+                                 : REVIEW_PAUSE_MAX_NS;
+    registry_review_leases_by(registry, hosted,
+                              MIN(now + pause, MAX(findings.next_deadline, now + NS_PER_MS)));
+}
+
+int64_t warden_review_due(struct registry *registry, int64_t now)
+{
+    if (now < registry->leases_due)
+        return registry->leases_due;
+    registry->leases_due = NEVER;
+    struct hosted *hosted;
+    /* Those that are nearly due go along, so that many channels share one wake-up. */
+    LIST_FOREACH(hosted, &registry->leasing, leasing) {
+        if (hosted->leases_due <=
+            now + (hosted->settings.ack_timeout_ms ? 0 : REVIEW_PAUSE_MAX_NS / 2))
+            warden_review(registry, hosted);
+        registry->leases_due = MIN(registry->leases_due, hosted->leases_due);
+    }
+    return registry->leases_due;
+}

@@ -1,0 +1,13 @@
+/* Looks after leases that their consumers cannot: those of the dead, the late and the spent. */
+#pragma once
+
+#include "daemon/member.h"
+
+/* Returns what a consumer held to its subscription, and frees its other leases. */
+void warden_bury(const struct member *consumer);
+
+/* Applies ack-timeout, parks spent messages and moves parked ones to the dead-letter channel. */
+void warden_review(struct registry *registry, struct hosted *hosted);
+
+/* Reviews the channels that are due, and returns when the next will be. */
+int64_t warden_review_due(struct registry *registry, int64_t now);

@@ -1,0 +1,25 @@
+/* The steps that every way to send shares. */
+#pragma once
+
+#include "libclient/producer.h"
+
+/* The ring for a QoS that is in range and asks for nothing more than its priority, else NULL. */
+ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
+                                      const struct lanebus_qos *given)
+{
+    const struct lanebus_qos *qos = given ? given : &producer->qos;
+    return likely((unsigned)qos->priority < LANES) && likely(!qos->ttl_ms) &&
+                   likely(!qos->properties) &&
+                   likely((unsigned)qos->delivery_mode <= LANEBUS_TRANSIENT)
+               ? &producer->writer.tails[qos->priority]
+               : NULL;
+}
+
+/* Finds room and space, waiting if that is the policy, and writes the properties. With a positive
+ * verdict it goes on only if `always`; else it returns that. */
+int sending_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
+                  bool always, struct reservation *begun);
+
+/* Sends the first `size` bytes of the payload. */
+int sending_finish(struct lanebus_producer *producer, const struct reservation *begun, size_t size,
+                   int64_t now);

@@ -1,0 +1,152 @@
+/* Opens and closes a set, and changes its members. */
+#include "libclient/set.h"
+
+#include <stdlib.h>
+
+#include "libclient/listener.h"
+
+static void disconnect(struct lanebus_consumer *member)
+{
+    set_unfile(member);
+    doorbell_disarm(&member->reader.channel->consumer_arms[member->reader.slot]);
+    member->member.set = NULL;
+}
+
+static void close_resource(struct resource *resource)
+{
+    struct lanebus_set *set = (struct lanebus_set *)resource;
+    if (!bus_is_inherited(set->bus)) {
+        listener_stop(&set->listener);
+        for (uint32_t i = 0; i < set->count; i++)
+            disconnect(set->members[i]);
+        interrupter_drain(&set->interrupter);
+        poller_close(&set->poller);
+    }
+    bus_remove(set->bus, resource);
+    free(set->members);
+    free(set);
+}
+
+int lanebus_set_open(struct lanebus *bus, struct lanebus_set **out)
+{
+    *out = NULL;
+    if (bus_is_inherited(bus))
+        return error_forked();
+    struct lanebus_set *set = *out = malloc(sizeof *set);
+    if (!set)
+        return error_set(-ENOMEM, "out of memory");
+    *set = (struct lanebus_set){ .resource.close = close_resource, .bus = bus };
+    for (unsigned priority = 0; priority < LANES; priority++)
+        TAILQ_INIT(&set->ready[priority]);
+    bus_add(bus, &bus->resources, &set->resource);
+    int r = poller_open(bus, &set->poller);
+    if (r < 0)
+        lanebus_set_close(out);
+    return r;
+}
+
+void lanebus_set_close(struct lanebus_set **set)
+{
+    if (!set || !*set)
+        return;
+    close_resource(&(*set)->resource);
+    *set = NULL;
+}
+
+static void seat(struct lanebus_set *set, struct lanebus_consumer *member, uint32_t cookie)
+{
+    set->members[cookie] = member;
+    member->member.cookie = cookie;
+    member->member.armed_lanes = 0; /* a datagram may be on its way with an old cookie */
+    doorbell_connect(&member->reader.channel->consumer_arms[member->reader.slot],
+                     set->poller->doorbell, cookie);
+    set_review(member);
+}
+
+int lanebus_set_add(struct lanebus_set *set, struct lanebus_consumer *consumer)
+{
+    if (!consumer->attachment || bus_is_inherited(set->bus))
+        return error_forked();
+    if (consumer->attachment->bus != set->bus)
+        return error_set(-EINVAL, "a set takes only consumers of its own bus handle");
+    if (consumer->member.set || consumer->listener)
+        return error_set(-EBUSY,
+                         "the consumer of channel \"%s\" is in a set, has a descriptor or listens",
+                         consumer->reader.channel->name);
+    if (set->count == set->capacity) {
+        void *grown = reallocarray(set->members, 2 * (size_t)set->capacity + 1,
+                                   sizeof(struct lanebus_consumer *));
+        if (!grown)
+            return error_set(-ENOMEM, "out of memory");
+        set->members = grown;
+        set->capacity = 2 * set->capacity + 1;
+    }
+    consumer->member = (struct membership){ .set = set, .priority = -1 };
+    seat(set, consumer, set->count++);
+    set_settle(set);
+    return 0;
+}
+
+int lanebus_set_remove(struct lanebus_set *set, struct lanebus_consumer *consumer)
+{
+    if (!consumer->attachment)
+        return error_forked();
+    if (consumer->member.set != set)
+        return error_set(-ENOENT, "the consumer of channel \"%s\" is not in this set",
+                         consumer->reader.channel->name);
+    struct lanebus_consumer *last = set->members[--set->count];
+    if (set->served == consumer)
+        set->served = NULL;
+    disconnect(consumer);
+    if (last != consumer)
+        seat(set, last, consumer->member.cookie);
+    set_settle(set);
+    return 0;
+}
+
+void set_forget(struct lanebus_consumer *consumer)
+{
+    struct lanebus_set *set = consumer->member.set;
+    if (set && set->is_private)
+        lanebus_set_close(&set);
+    else if (set)
+        lanebus_set_remove(set, consumer);
+}
+
+int lanebus_set_fd(struct lanebus_set *set)
+{
+    if (bus_is_inherited(set->bus))
+        return error_forked();
+    if (!set->is_polled) {
+        set->is_polled = true;
+        set_settle(set);
+    }
+    return set->poller->fd;
+}
+
+void lanebus_set_interrupt(struct lanebus_set *set)
+{
+    if (bus_is_inherited(set->bus))
+        return;
+    atomic_fetch_add(&set->interrupter.wakers, 1);
+    interrupter_request(&set->interrupter);
+    poller_wake(set->poller);
+    atomic_fetch_sub(&set->interrupter.wakers, 1);
+}
+
+int lanebus_consumer_fd(struct lanebus_consumer *consumer)
+{
+    struct lanebus_set *set = consumer->member.set;
+    if (set && set->is_private)
+        return lanebus_set_fd(set);
+    int r =
+        consumer->attachment ? lanebus_set_open(consumer->attachment->bus, &set) : error_forked();
+    if (r < 0)
+        return r;
+    set->is_private = set->resource.is_owned = true;
+    r = lanebus_set_add(set, consumer);
+    if (r == 0)
+        return lanebus_set_fd(set);
+    lanebus_set_close(&set);
+    return r;
+}

@@ -1,0 +1,145 @@
+/* A producer that names a channel in each send. It keeps a bound producer for each of the latest.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "libclient/producer.h"
+#include "libclient/properties.h"
+
+#define ROUTES 64
+
+struct unbound {
+    struct resource resource;
+    struct lanebus *bus;
+    struct lanebus_producer *handle;
+    size_t count;
+    struct lanebus_producer *routes[ROUTES]; /* the latest first */
+    struct lanebus_properties scratch;       /* for replies */
+};
+
+static void close_resource(struct resource *resource)
+{
+    struct unbound *unbound = (struct unbound *)resource;
+    while (unbound->count && !bus_is_inherited(unbound->bus))
+        lanebus_producer_close(&unbound->routes[--unbound->count]);
+    bus_remove(unbound->bus, resource);
+    if (unbound->handle)
+        munmap(unbound->handle, sizeof *unbound->handle);
+    free(unbound);
+}
+
+int unbound_open(struct lanebus *bus, struct lanebus_producer **out)
+{
+    if (bus_is_inherited(bus))
+        return error_forked();
+    struct unbound *unbound = malloc(sizeof *unbound);
+    if (!unbound)
+        return error_set(-ENOMEM, "out of memory");
+    *unbound = (struct unbound){ .resource.close = close_resource, .bus = bus };
+    bus_add(bus, &bus->resources, &unbound->resource);
+    int r = map_wiped_on_fork(sizeof *unbound->handle, (void **)&unbound->handle);
+    if (r < 0) {
+        unbound_close(unbound);
+        return r;
+    }
+    *out = unbound->handle;
+    (*out)->unbound = unbound;
+    producer_set_defaults(*out);
+    return 0;
+}
+
+void unbound_close(struct unbound *unbound)
+{
+    close_resource(&unbound->resource);
+}
+
+struct lanebus_properties *unbound_scratch(struct unbound *unbound)
+{
+    return &unbound->scratch;
+}
+
+static void move_to_front(struct unbound *unbound, size_t index)
+{
+    struct lanebus_producer *route = unbound->routes[index];
+    for (; index > 0; index--)
+        unbound->routes[index] = unbound->routes[index - 1];
+    unbound->routes[0] = route;
+}
+
+static void drop_first(struct unbound *unbound)
+{
+    lanebus_producer_close(&unbound->routes[0]);
+    unbound->count--;
+    for (size_t i = 0; i < unbound->count; i++)
+        unbound->routes[i] = unbound->routes[i + 1];
+}
+
+static bool find_route(struct unbound *unbound, const char *channel)
+{
+    for (size_t i = 0; i < unbound->count; i++) {
+        if (strcmp(unbound->routes[i]->writer.channel->name, channel) == 0) {
+            move_to_front(unbound, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+static int add_route(struct unbound *unbound, const char *channel)
+{
+    struct lanebus_producer_options options = { .size = sizeof options,
+                                                .if_missing = LANEBUS_MISSING_FAIL };
+    struct lanebus_producer *route;
+    int r = lanebus_producer_open(unbound->bus, channel, &options, &route);
+    if (r < 0)
+        return r;
+    route->attachment->resource.is_owned = true;
+    route->waiter.interrupter = &unbound->handle->interrupter;
+    if (unbound->count == ROUTES)
+        lanebus_producer_close(&unbound->routes[--unbound->count]);
+    unbound->routes[unbound->count] = route;
+    move_to_front(unbound, unbound->count++);
+    return 0;
+}
+
+static int send_by_first(struct unbound *unbound, const void *data, size_t size,
+                         const struct lanebus_qos *qos)
+{
+    const struct lanebus_producer *handle = unbound->handle;
+    struct lanebus_producer *route = unbound->routes[0];
+    route->own_qos = handle->own_qos;
+    route->timeout_ns = handle->timeout_ns;
+    if (route->writer.hints != handle->writer.hints)
+        writer_set_hints(&route->writer, handle->writer.hints);
+    producer_update_qos(route);
+
+    int r = lanebus_send_with(route, data, size, qos);
+    /* A route would keep a dynamic channel alive for nobody. */
+    if (r == LANEBUS_UNHEARD || r == -EIDRM)
+        drop_first(unbound);
+    return r;
+}
+
+int lanebus_send_to_with(struct lanebus_producer *producer, const char *channel, const void *data,
+                         size_t size, const struct lanebus_qos *qos)
+{
+    struct unbound *unbound = producer->unbound;
+    if (producer->attachment)
+        return error_set(-EISCONN, "this producer is bound to channel \"%s\", and cannot name one",
+                         producer->writer.channel->name);
+    if (!unbound || !channel)
+        return producer_check_bound(producer);
+
+    /* If the channel was deleted, another may have its name by now. */
+    int r = find_route(unbound, channel) ? send_by_first(unbound, data, size, qos) : -EIDRM;
+    if (r == -EIDRM && (r = add_route(unbound, channel)) == 0)
+        r = send_by_first(unbound, data, size, qos);
+    return r;
+}
+
+int lanebus_send_to(struct lanebus_producer *producer, const char *channel, const void *data,
+                    size_t size)
+{
+    return lanebus_send_to_with(producer, channel, data, size, NULL);
+}

@@ -1,0 +1,18 @@
+/* Moves a reader's cursors after its walkers, and counts what it has lost on the way. */
+#pragma once
+
+#include "shm/reader.h"
+
+void account_missed(struct reader *reader, uint64_t count);
+void account_expired(struct reader *reader);
+
+/* Steps over the peeked message of a ring. Returns whether this reader thereby passed a live one:
+ * not if it is history, or if the shared cursor is past it already. */
+bool account_step(struct reader *reader, struct source *source);
+
+/* Counts what walkers have jumped over: dropped by producers, or left behind by a lossy consumer.
+ */
+void account_skips(struct reader *reader);
+
+/* Moves a lossy reader's walkers to the newest messages. */
+int account_skip_ahead(struct reader *reader);

@@ -1,0 +1,26 @@
+/* Wakes whoever waits on a channel for a message, or for room, in whichever way: asleep on its own
+ * event, asleep behind a sender thread (relay.h), or polling a descriptor (doorbell.h). */
+#pragma once
+
+#include "shm/channel.h"
+
+#define ALL_LANES ((1u << LANES) - 1)
+
+/* One waker's hold on a bell. */
+struct ringer {
+    struct bell *bell;
+    struct channel *channel;
+    uint32_t quiet_run; /* rings in a row that found nobody */
+};
+
+/* Call after the change. Pollers that wait only for other lanes are left alone. Returns whether
+ * anybody was waiting. */
+bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes);
+
+int bell_notify_fenced(struct ringer *ringer, uint32_t lanes);
+
+/* bell_ring() for hot paths: one load while nobody waits. Returns 0, so it can be a tail call. */
+ALWAYS_INLINE int bell_notify(struct ringer *ringer, uint32_t lanes)
+{
+    return likely(fencing_is_off(&ringer->bell->fencing)) ? 0 : bell_notify_fenced(ringer, lanes);
+}

@@ -1,0 +1,183 @@
+#include "shm/lease.h"
+
+bool lease_read(const struct channel *channel, const struct lease_scan *scan, struct leased *leased)
+{
+    if (!lease_has_message(scan->word))
+        return false;
+    const struct lease *lease = scan->lease;
+    *leased = (struct leased){ load_relaxed(&lease->subscription), load_relaxed(&lease->ring),
+                               load_relaxed(&lease->seq) };
+    return leased->ring < channel_producer_slots(channel) * LANES &&
+           leased->subscription < channel_subscription_slots(channel) &&
+           channel_subscription_holds(channel, leased->subscription);
+}
+
+static int back_group(struct channel *channel, uint32_t group)
+{
+    uint32_t first = group * LEASE_GROUP;
+    if (first >= channel->geometry.max_leases)
+        return error_set(-ENOBUFS, "channel \"%s\" has %u messages unacknowledged, its limit",
+                         channel->name, first);
+    int r = channel_back(channel, &channel->leases[first], LEASE_GROUP * sizeof(struct lease));
+    if (r == 0)
+        r = channel_back(channel, (void *)&channel->lease_bits[group], sizeof(uint64_t));
+    if (r == 0)
+        raise_to(&channel->signals->leases_backed, first + LEASE_GROUP);
+    return r;
+}
+
+static int allocate_in_group(const struct channel *channel, uint32_t owner, uint32_t group)
+{
+    for (uint64_t clear = ~load_relaxed(&channel->lease_bits[group]); clear; clear &= clear - 1) {
+        uint32_t bit = __builtin_ctzll(clear), index = group * LEASE_GROUP + bit;
+        _Atomic uint64_t *word = &channel->leases[index].word;
+        uint64_t seen = load_relaxed(word);
+        if (lease_state(seen) == LEASE_FREE &&
+            atomic_compare_exchange_strong(word, &seen,
+                                           lease_word(lease_generation(seen), owner, LEASE_IDLE))) {
+            atomic_fetch_or(&channel->lease_bits[group], UINT64_C(1) << bit);
+            return (int)index;
+        }
+    }
+    return -1;
+}
+
+int lease_allocate(struct channel *channel, uint32_t owner, uint32_t *hint)
+{
+    uint32_t groups = lease_backed_count(channel) / LEASE_GROUP;
+    int index = -1;
+    for (uint32_t i = 0; index < 0 && i < groups; i++)
+        index = allocate_in_group(channel, owner, (*hint + i) % groups);
+    for (; index < 0; groups++) {
+        int r = back_group(channel, groups);
+        if (r < 0)
+            return r;
+        index = allocate_in_group(channel, owner, groups);
+    }
+    *hint = index / LEASE_GROUP;
+    return index;
+}
+
+void lease_unpin(struct lease *lease)
+{
+    store_release(&lease->units[0], 0); /* [unread] partner: holds_unit() */
+    store_release(&lease->units[1], 0);
+}
+
+void lease_free(const struct channel *channel, uint32_t index)
+{
+    struct lease *lease = &channel->leases[index];
+    lease_unpin(lease);
+    atomic_fetch_and(&channel->lease_bits[index / LEASE_GROUP],
+                     ~(UINT64_C(1) << index % LEASE_GROUP));
+    store_release(&lease->word,
+                  lease_word(lease_generation(load_relaxed(&lease->word)), 0, LEASE_FREE));
+}
+
+bool lease_drop(const struct channel *channel, uint32_t index, uint64_t word)
+{
+    if (!atomic_compare_exchange_strong(
+            &channel->leases[index].word, &word,
+            lease_word(lease_generation(word), LEASE_OWNER_DAEMON, LEASE_IDLE)))
+        return false;
+    lease_free(channel, index);
+    return true;
+}
+
+enum lease_state lease_return(const struct channel *channel, struct lease *lease, uint64_t word)
+{
+    uint32_t subscription = load_relaxed(&lease->subscription);
+    uint32_t tries = load_relaxed(&lease->deliveries) - load_relaxed(&lease->deliveries_forgiven);
+    enum lease_state state =
+        tries >= load_relaxed(&channel->header->max_deliveries) ? LEASE_SPENT : LEASE_RETURNED;
+    store_relaxed(&lease->deadline, NEVER); /* or its next holder would seem late at once */
+    if (!lease_change(lease, word, state))
+        return LEASE_FREE;
+    if (subscription < channel_subscription_slots(channel))
+        atomic_fetch_add(&channel->subscriptions[subscription].returns, 1);
+    return state;
+}
+
+void lease_copy(struct lease *copy, const struct lease *lease)
+{
+#define COPY(field) store_relaxed(&copy->field, load_acquire(&lease->field))
+    COPY(seq);
+    COPY(ticket);
+    COPY(subscription);
+    COPY(ring);
+    COPY(size);
+    COPY(units[0]);
+    COPY(units[1]);
+    COPY(deliveries);
+    COPY(deliveries_forgiven);
+#undef COPY
+}
+
+enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint64_t word)
+{
+    int index = lease_allocate(channel, LEASE_OWNER_DAEMON, &(uint32_t){ 0 });
+    if (index < 0)
+        return LEASE_FREE; /* it stays with its owner until a lease is free */
+    struct lease *copy = &channel->leases[index];
+    lease_copy(copy, lease);
+    uint64_t held =
+        lease_word(lease_generation(load_relaxed(&copy->word)) + 1, LEASE_OWNER_DAEMON, LEASE_HELD);
+    store_release(&copy->word, held);
+    atomic_fetch_add(&channel->signals->lease_moves, 1);
+    if (lease_change(lease, word, LEASE_IDLE))
+        return lease_return(channel, copy, held);
+    lease_drop(channel, index, held);
+    return LEASE_FREE;
+}
+
+static bool holds_unit(const struct lease *lease, uint32_t unit)
+{
+    return load_acquire(&lease->units[0]) == unit + 1 || load_acquire(&lease->units[1]) == unit + 1;
+}
+
+bool lease_pins(const struct channel *channel, uint32_t unit)
+{
+    /* Without the hint, many parked messages would each cost a scan past the others. */
+    _Atomic uint32_t *hint = &channel->blocks[unit].last_lease;
+    uint32_t last = load_relaxed(hint);
+    if (last < lease_backed_count(channel) && holds_unit(&channel->leases[last], unit))
+        return true;
+
+    uint64_t moves = lease_moves(channel);
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
+        if (holds_unit(scan.lease, unit)) {
+            store_relaxed(hint, scan.index);
+            return true;
+        }
+    }
+    return lease_moves(channel) != moves;
+}
+
+void lease_confirm_named(const struct channel *channel, uint32_t subscription, uint32_t ring,
+                         uint64_t cursor)
+{
+    uint32_t slot = cursor_taker(cursor) - 1;
+    if (slot >= channel_consumer_slots(channel))
+        return;
+    uint32_t index = load_acquire(&channel->consumers[slot].attempt);
+    if (index >= lease_backed_count(channel))
+        return;
+    struct lease *lease = &channel->leases[index];
+    uint64_t word = load_acquire(&lease->word);
+    if (lease_state(word) == LEASE_TAKING && lease_owner(word) == slot &&
+        load_acquire(&lease->subscription) == subscription && load_acquire(&lease->ring) == ring &&
+        cursor_word(load_acquire(&lease->seq) + 1, slot + 1) == cursor)
+        lease_change(lease, word, LEASE_HELD);
+}
+
+uint64_t lease_skip_to(const struct channel *channel, uint32_t subscription, uint32_t ring,
+                       uint64_t seq)
+{
+    _Atomic uint64_t *cursor = &channel_cursor(channel, subscription, ring)->seq;
+    for (uint64_t word = load_acquire(cursor); cursor_seq(word, seq) < seq;) {
+        lease_confirm_named(channel, subscription, ring, word);
+        if (atomic_compare_exchange_strong(cursor, &word, cursor_word(seq, 0)))
+            return seq - cursor_seq(word, seq);
+    }
+    return 0;
+}

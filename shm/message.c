@@ -1,0 +1,54 @@
+#include "shm/message.h"
+
+#include <string.h>
+
+#include "shm/lease.h"
+
+int message_from_record(const struct walker *walker, struct channel *channel,
+                        struct lanebus_message *message)
+{
+    const char *payload;
+    int r = walker_payload(walker, channel, &payload);
+    if (r < 0)
+        return r;
+    size_t size = record_size(walker->word);
+    uint16_t properties_size = 0;
+    if (unlikely(walker->word & RECORD_PROPERTIES)) {
+        if (size >= sizeof properties_size)
+            memcpy(&properties_size, payload + size - sizeof properties_size,
+                   sizeof properties_size);
+        if (size < sizeof properties_size + properties_size)
+            return channel_damaged(channel, "a message is shorter than its properties");
+        size -= sizeof properties_size + properties_size;
+    }
+    *message = (struct lanebus_message){
+        .data = payload,
+        .size = size,
+        .serial = walker->ticket & walker->origin.serial_mask,
+        .sender = walker->origin.sender,
+        .sender_pid = walker->origin.pid,
+        .sender_uid = walker->origin.uid,
+        .time_ns = walker->sent,
+        .priority = (int)(walker->ring % LANES),
+        .deliveries = 1,
+        .properties_size = properties_size,
+    };
+    return 0;
+}
+
+int message_from_lease(const struct lease *lease, struct channel *channel, struct walker *walker,
+                       struct lanebus_message *message)
+{
+    uint32_t ring = load_relaxed(&lease->ring);
+    if (ring >= channel_producer_slots(channel) * LANES)
+        return channel_damaged(channel, "a lease is of no ring");
+    *walker = (struct walker){ 0 };
+    walker_init(walker, channel, ring);
+    int r = walker_revisit(walker, channel, load_relaxed(&lease->units[0]) - 1,
+                           load_relaxed(&lease->seq));
+    if (r == 0)
+        r = message_from_record(walker, channel, message);
+    message->deliveries = load_relaxed(&lease->deliveries);
+    message->parked = lease_state(load_relaxed(&lease->word)) >= LEASE_SPENT;
+    return r;
+}

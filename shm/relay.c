@@ -1,0 +1,118 @@
+#include "shm/relay.h"
+
+/* A crowd word is  round:16 | sleepers in the last round:8 | sleepers in this one:8. */
+#define CROWD_ROUND (1u << 16)
+
+/* No generation has this value. */
+#define NOT_STUCK UINT32_MAX
+
+static uint32_t block_count(const struct channel *channel)
+{
+    uint32_t count = load_acquire(&channel->signals->sender_count);
+    return MIN(count, SENDERS_MAX);
+}
+
+static uint32_t woken_generation(const struct channel *channel)
+{
+    return event_woken_generation(load_acquire(&channel->signals->message.relayed.word));
+}
+
+/* The count is only a hint, so its races do no harm. */
+static bool is_crowded(struct bell *bell, uint32_t *counted_round)
+{
+    uint32_t crowd = load_relaxed(&bell->crowd), round = crowd / CROWD_ROUND + 1;
+    if (*counted_round != round && (crowd & 0xff) <= RELAY_FEW)
+        crowd = atomic_fetch_add_explicit(&bell->crowd, 1, memory_order_relaxed) + 1;
+    *counted_round = round;
+    return (crowd & 0xff) > RELAY_FEW || (crowd >> 8 & 0xff) > RELAY_FEW;
+}
+
+void relay_end_round(struct bell *bell)
+{
+    uint32_t crowd = load_relaxed(&bell->crowd);
+    if (crowd % CROWD_ROUND)
+        store_relaxed(&bell->crowd, (crowd / CROWD_ROUND + 1) * CROWD_ROUND | (crowd & 0xff) << 8);
+}
+
+struct relay_block *relay_choose(const struct channel *channel, uint32_t consumer,
+                                 uint32_t *counted_round)
+{
+    uint32_t index = load_relaxed(&channel->consumers[consumer].block);
+    if (index >= block_count(channel))
+        return NULL;
+    struct relay_block *block = &channel->signals->blocks[index];
+    bool is_stuck = load_relaxed(&block->stuck_at) == load_relaxed(&block->served);
+    return !is_stuck && is_crowded(&channel->signals->message, counted_round) ? block : NULL;
+}
+
+bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared)
+{
+    *prepared = event_prepare(&block->event);
+    event_prepare(&channel->signals->message.relayed);
+    return block < channel->signals->blocks + block_count(channel);
+}
+
+void relay_sleep(const struct channel *channel, struct relay_block *block, uint32_t prepared,
+                 int64_t deadline)
+{
+    /* On the whole second, so that all the sleepers of an idle bus share one timer interrupt. */
+    int64_t next_second = (clock_ns(CLOCK_MONOTONIC) / NS_PER_S + 1) * NS_PER_S;
+    if (event_sleep(&block->event, prepared, MIN(deadline, next_second))) {
+        uint32_t served = load_relaxed(&block->served);
+        if (served != woken_generation(channel))
+            store_relaxed(&block->stuck_at, served);
+    }
+}
+
+void relay_wake(const struct channel *channel, struct bell *bell)
+{
+    uint32_t before = woken_generation(channel);
+    if (event_wake_sleepers(&bell->relayed) > 0)
+        return;
+    for (uint32_t i = 0, count = block_count(channel); i < count; i++) {
+        struct relay_block *block = &channel->signals->blocks[i];
+        uint32_t served = load_relaxed(&block->served);
+        if (served == before) /* else its thread is busy, and will come back for more */
+            store_relaxed(&block->stuck_at, served);
+        if (served == load_relaxed(&block->stuck_at))
+            event_wake(&block->event);
+    }
+}
+
+void relay_reset(const struct channel *channel, uint32_t block)
+{
+    store_relaxed(&channel->signals->blocks[block].stuck_at, NOT_STUCK);
+    store_relaxed(&channel->signals->blocks[block].served, woken_generation(channel));
+}
+
+void relay_set_count(const struct channel *channel, uint32_t count)
+{
+    store_release(&channel->signals->sender_count, count);
+    for (uint32_t i = count; i < SENDERS_MAX; i++)
+        event_wake(&channel->signals->blocks[i].event);
+}
+
+void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bool *stop)
+{
+    struct event *relayed = &channel->signals->message.relayed;
+    struct relay_block *own = &channel->signals->blocks[block];
+    uint32_t served = NOT_STUCK;
+    for (;;) {
+        uint32_t word = load_acquire(&relayed->word);
+        if (load_acquire(stop))
+            return;
+        if (event_woken_generation(word) == served) {
+            event_sleep(relayed, word, NEVER);
+            continue;
+        }
+        served = event_woken_generation(word);
+        event_wake(&own->event);
+        store_relaxed(&own->served, served);
+    }
+}
+
+void relay_rouse_threads(const struct channel *channel)
+{
+    event_prepare(&channel->signals->message.relayed);
+    event_wake_sleepers(&channel->signals->message.relayed);
+}

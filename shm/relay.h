@@ -1,0 +1,38 @@
+/* Waking many sleepers through the daemon's sender threads, so that a send costs the same however
+ * many there are.
+ *
+ * The daemon puts each consumer in a block, and runs a thread for each block. A relayed consumer
+ * announces itself on the block's event and then on the bell's `relayed` event, and sleeps on the
+ * first. The threads sleep on the second. Each wakes its block whenever a generation of it has been
+ * woken that it has not served yet, so a thread that was busy misses nothing.
+ * Few:   consumers sleep directly unless more than a few slept in this round or the last.
+ * Death: a waker that wakes no thread, though all had caught up, wakes the blocks itself. A sleeper
+ *        looks once a second, in case a thread halted half way. Both mark the block as stuck, and
+ *        its consumers sleep directly until its thread moves again. */
+#pragma once
+
+#include "shm/channel.h"
+
+#define RELAY_FEW 4
+
+/* For a consumer that is about to sleep: its block, or NULL to sleep directly. `counted_round` is
+ * its own memory of having been counted. */
+struct relay_block *relay_choose(const struct channel *channel, uint32_t consumer,
+                                 uint32_t *counted_round);
+
+/* Announces the sleep. False if the block has lost its thread meanwhile. */
+bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared);
+void relay_sleep(const struct channel *channel, struct relay_block *block, uint32_t prepared,
+                 int64_t deadline);
+
+/* For bell_ring(). */
+void relay_end_round(struct bell *bell);
+void relay_wake(const struct channel *channel, struct bell *bell);
+
+/* For the daemon: a block is reset before its thread starts, and is counted once that runs. */
+void relay_reset(const struct channel *channel, uint32_t block);
+void relay_set_count(const struct channel *channel, uint32_t count);
+
+/* A sender thread's whole life. After setting `stop`, call relay_rouse_threads(). */
+void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bool *stop);
+void relay_rouse_threads(const struct channel *channel);
