@@ -81,19 +81,26 @@ static void to_lossy_consumer(struct shape *shape)
     shape->lossy = true;
 }
 
+/* Together they store what one default channel does, or thousands would fill gigabytes. */
+static void on_channels(struct shape *shape, unsigned count)
+{
+    shape->channels = count;
+    shape->max_messages = 65536 / count;
+}
+
 static void on_1_channel(struct shape *shape)
 {
-    shape->channels = 1;
+    on_channels(shape, 1);
 }
 
 static void on_100_channels(struct shape *shape)
 {
-    shape->channels = 100;
+    on_channels(shape, 100);
 }
 
 static void on_2000_channels(struct shape *shape)
 {
-    shape->channels = 2000;
+    on_channels(shape, 2000);
 }
 
 static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };

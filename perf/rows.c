@@ -214,9 +214,9 @@ const struct row rows[] = {
         .name = "set",
         .title = "Stream through a set of 1, 100 and 2,000 channels",
         .workload = &stream_workload,
-        .shape = { .size = 64, .max_messages = 1024 },
+        .shape = { .size = 64 },
         .entrants = { &lanebus, &set_1, &set_100, &set_2000 },
-        .note = "Each channel stores up to 1,024 messages, which bounds the memory of thousands.",
+        .note = "The channels of a set divide the default max-messages between them.",
     },
     {
         .name = "open-producer",

@@ -35,6 +35,8 @@ static struct sender *open_sender(const struct link *link)
     for (unsigned i = 0; i < count; i++) {
         char *name = channel_name(link, i);
         sender->producers[i] = bus_open_producer(&link->shape, name);
+        /* A first send sets up memory, which for thousands would outlast the warm-up. */
+        bus_check(lanebus_send(sender->producers[i], "", 0), "send");
         free(name);
     }
     return sender;
@@ -76,6 +78,13 @@ static struct receiver *open_receiver(const struct link *link)
     return receiver;
 }
 
+static void take_first_sends(struct receiver *receiver)
+{
+    struct lanebus_message message;
+    for (unsigned i = 0; i < receiver->channel_count; i++)
+        bus_check(lanebus_set_receive(receiver->set, &message, NULL, 0), "set_receive");
+}
+
 static void receive_messages(struct receiver *receiver, struct tally *tally, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -103,6 +112,7 @@ const struct transport lanebus_set_transport = {
     .attach = bus_attach,
     .open_receiver = open_receiver,
     .open_sender = open_sender,
+    .accept_senders = take_first_sends,
     .send = send_messages,
     .receive = receive_messages,
     .close_sender = close_sender,
