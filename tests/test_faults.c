@@ -10,14 +10,6 @@
 
 enum { HELD_SIZE = 3000, FLOOD = 5000, MAX_MESSAGES = 8 };
 
-/* Runs `body` in a child until it stops itself with SIGSTOP. */
-static struct child *run_until_stopped(void (*body)(void *argument), void *argument)
-{
-    struct child *child = child_fork(body, argument);
-    child_wait_stopped(child);
-    return child;
-}
-
 static void hold_a_message_through_a_pause(void *unused)
 {
     (void)unused;

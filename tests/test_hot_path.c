@@ -13,12 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED 1
-#else
-#define SANITIZED 0
-#endif
-
 /* Every form of send and receive, in several lanes and sizes, without allocating. */
 static void exchange(struct ends ends, int rounds, size_t large_size)
 {

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#define FROM_THE_CPUS (-1)
+
 /* In the order of the fields of struct lanebus_settings. */
 static const struct {
     const char *name;
@@ -23,6 +25,14 @@ static const struct {
     { "realtime", true, 0, "yes", 1 },
     { "max-producers", true, 256, "2", 2 },
     { "max-consumers", true, 1024, "3", 3 },
+    { "kind", true, LANEBUS_TOPIC, "Queue", LANEBUS_QUEUE },
+    { "confirm", true, 0, "yes", 1 },
+    { "ack-timeout", false, 0, "2m", 120000 },
+    { "on-failure", false, LANEBUS_FAILURE_DETACH, "keep", LANEBUS_FAILURE_KEEP },
+    { "max-deliveries", false, 5, "7", 7 },
+    { "senders", false, FROM_THE_CPUS, "3", 3 },
+    { "max-senders", false, FROM_THE_CPUS, "5", 5 },
+    { "dead-letter", false, 0, "Morgue", 0 },
 };
 
 static int64_t field(struct lanebus_settings settings, size_t index)
@@ -35,14 +45,18 @@ static void each_setting_is_described_and_has_its_default(void **state)
 {
     struct fixture *f = *state;
     open_producer(f->bus, CHANNEL);
+    struct lanebus_settings settings = settings_of(f->bus, CHANNEL);
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         const struct lanebus_setting_info *info = lanebus_setting_info(i);
         assert_non_null(info);
         assert_string_equal(info->name, known[i].name);
         assert_int_equal(info->fixed, known[i].fixed);
         assert_true(info->values[0] && info->summary[0]);
-        assert_int_equal(field(settings_of(f->bus, CHANNEL), i), known[i].standard);
+        if (known[i].standard != FROM_THE_CPUS)
+            assert_int_equal(field(settings, i), known[i].standard);
     }
+    assert_in_range(settings.senders, 1, settings.max_senders);
+    assert_string_equal(settings.dead_letter, "");
     assert_null(lanebus_setting_info(COUNT_OF(known)));
 }
 
@@ -62,6 +76,8 @@ static void settings_stated_as_text_read_back_from_the_channel(void **state)
         assert_ok(lanebus_settings_parse(reparsed, known[i].name, text));
         assert_int_equal(field(*reparsed, i), known[i].other);
     }
+    assert_string_equal(read.dead_letter, "Morgue");
+    assert_string_equal(reparsed->dead_letter, "Morgue");
 }
 
 static void only_settings_that_are_not_fixed_change_on_a_live_channel(void **state)
@@ -80,6 +96,7 @@ static void only_settings_that_are_not_fixed_change_on_a_live_channel(void **sta
     for (size_t i = 0; i < COUNT_OF(known); i++)
         assert_int_equal(field(settings_of(f->bus, CHANNEL), i),
                          known[i].fixed ? known[i].standard : known[i].other);
+    assert_string_equal(settings_of(f->bus, CHANNEL).dead_letter, "Morgue");
     expect_words(ends.in, "kept");
 }
 
@@ -120,11 +137,20 @@ static void bad_text_is_refused_by_value_and_rule(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        { "order", "random", "fifo" },  { "when-full", "drop", "oldest" },
-        { "priority", "10", "0 to 9" }, { "priority", "4x", "0 to 9" },
-        { "priority", "", "0 to 9" },   { "ttl", "soon", "ttl" },
-        { "realtime", "maybe", "yes" }, { "max-bytes", "99999999999999GiB", "max-bytes" },
-        { "history", "-1", "history" }, { "max-messages", "18446744073709551617", "max-messages" },
+        { "order", "random", "fifo" },
+        { "when-full", "drop", "oldest" },
+        { "priority", "10", "0 to 9" },
+        { "priority", "4x", "0 to 9" },
+        { "priority", "", "0 to 9" },
+        { "ttl", "soon", "ttl" },
+        { "realtime", "maybe", "yes" },
+        { "max-bytes", "99999999999999GiB", "max-bytes" },
+        { "history", "-1", "history" },
+        { "max-messages", "18446744073709551617", "max-messages" },
+        { "kind", "stack", "queue" },
+        { "on-failure", "panic", "detach" },
+        { "max-deliveries", "0", "max-deliveries" },
+        { "ack-timeout", "soon", "ack-timeout" },
     };
     struct lanebus_settings *settings = SETTINGS();
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -5,24 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-static struct lanebus_subscription_stat subscription_labelled(struct lanebus *bus,
-                                                              const char *label)
-{
-    struct lanebus_stat *stat;
-    struct lanebus_subscription_stat found = { 0 };
-    assert_ok(lanebus_stat(bus, CHANNEL, &stat));
-    const struct lanebus_channel_stat *channel = stat->channels[0];
-    assert_int_equal(channel->subscription_count, channel->consumers);
-    for (size_t i = 0; i < channel->subscription_count; i++)
-        if (strcmp(channel->subscriptions[i].label, label) == 0)
-            found = channel->subscriptions[i];
-    free(stat);
-    assert_string_equal(found.label, label);
-    return found;
-}
 
 static void all_channels_are_listed_by_name_with_their_settings(void **state)
 {
@@ -61,6 +44,7 @@ static void a_message_counts_as_stored_until_every_consumer_took_it(void **state
     struct lanebus_channel_stat stat = stat_of(f->bus, CHANNEL);
     assert_int_equal(stat.producers, 1);
     assert_int_equal(stat.consumers, 2);
+    assert_int_equal(stat.subscription_count, 2);
     assert_int_equal(stat.sent, 3);
     assert_int_equal(stat.messages, 2);
     assert_int_equal(stat.bytes, 7);
@@ -88,7 +72,10 @@ static void each_subscription_shows_its_backlog_losses_and_process(void **state)
     struct lanebus_subscription_stat slow = subscription_labelled(f->bus, "slow");
     assert_int_equal(slow.backlog, 2);
     assert_in_range(slow.oldest_age_ns, 20 * MILLISECOND, lanebus_now() - start);
-    assert_int_equal(slow.pid, getpid());
+    assert_int_equal(consumer_labelled(f->bus, "slow").pid, getpid());
+    assert_int_equal(slow.consumer_count, 1);
+    assert_string_equal(slow.name, "");
+    assert_false(slow.is_shared);
     assert_false(slow.lossy);
     expect_words(behind, "c9 b");
     assert_int_equal(subscription_labelled(f->bus, "slow").missed, 1);
@@ -98,7 +85,8 @@ static void each_subscription_shows_its_backlog_losses_and_process(void **state)
     assert_int_equal(fast.backlog, 0);
     assert_int_equal(fast.missed, 0);
     assert_int_equal(fast.oldest_age_ns, -1);
-    assert_int_not_equal(fast.id, slow.id);
+    assert_int_not_equal(consumer_labelled(f->bus, program_invocation_short_name).id,
+                         consumer_labelled(f->bus, "slow").id);
     assert_true(subscription_labelled(f->bus, "viewer").lossy);
 }
 

@@ -148,6 +148,13 @@ void child_wait_stopped(struct child *child)
     check(!child_has_ended(child), "child %d ended instead of stopping", child->pid);
 }
 
+struct child *run_until_stopped(void (*body)(void *argument), void *argument)
+{
+    struct child *child = child_fork(body, argument);
+    child_wait_stopped(child);
+    return child;
+}
+
 bool is_asleep(pid_t id)
 {
     return scheduler_state(id) == 'S';

@@ -43,6 +43,9 @@ void child_kill(struct child *child);
 void child_pause(struct child *child);
 void child_wait_stopped(struct child *child);
 
+/* Runs `body` in a child until it stops itself with SIGSTOP. */
+struct child *run_until_stopped(void (*body)(void *argument), void *argument);
+
 /* Whether the thread or process is blocked in the kernel. */
 bool is_asleep(pid_t id);
 

@@ -37,6 +37,20 @@ struct lanebus_consumer *open_consumer_with(struct lanebus *bus, const char *cha
     return consumer;
 }
 
+struct lanebus_set *open_set(struct lanebus *bus)
+{
+    struct lanebus_set *set = NULL;
+    assert_ok(lanebus_set_open(bus, &set));
+    return set;
+}
+
+struct lanebus_properties *new_properties(void)
+{
+    struct lanebus_properties *properties = NULL;
+    assert_ok(lanebus_properties_new(&properties));
+    return properties;
+}
+
 struct ends open_ends(struct lanebus *bus, const struct lanebus_settings *settings)
 {
     assert_ok(lanebus_channel_create(bus, CHANNEL, settings));
@@ -63,14 +77,32 @@ void send_words(struct lanebus_producer *producer, const char *words)
     }
 }
 
+void assert_text_at(const struct lanebus_message *message, const char *text, const char *file,
+                    int line)
+{
+    if (message->size != strlen(text) || memcmp(message->data, text, message->size) != 0)
+        fail_at(file, line, "received \"%.*s\", not \"%s\"", (int)message->size,
+                (const char *)message->data, text);
+}
+
 struct lanebus_message expect_text_at(struct lanebus_consumer *consumer, const char *text,
                                       const char *file, int line)
 {
     struct lanebus_message message;
     check_result(lanebus_receive(consumer, &message, PATIENCE), 0, "receive", file, line);
-    if (message.size != strlen(text) || memcmp(message.data, text, message.size) != 0)
-        fail_at(file, line, "received \"%.*s\", not \"%s\"", (int)message.size,
-                (const char *)message.data, text);
+    assert_text_at(&message, text, file, line);
+    return message;
+}
+
+struct lanebus_message expect_delivery_at(struct lanebus_consumer *consumer, const char *text,
+                                          uint32_t number, const char *file, int line)
+{
+    struct lanebus_message message = expect_text_at(consumer, text, file, line);
+    if (message.receipt == 0)
+        fail_at(file, line, "\"%s\" has no receipt", text);
+    if (message.deliveries != number)
+        fail_at(file, line, "this is delivery %u of \"%s\", not %u", message.deliveries, text,
+                number);
     return message;
 }
 
@@ -88,6 +120,16 @@ void expect_words_at(struct lanebus_consumer *consumer, const char *words, const
     if (strcmp(received, words) != 0)
         fail_at(file, line, "received \"%s\", not \"%s\"", received, words);
     check_result(result, -EAGAIN, "the last receive", file, line);
+}
+
+void assert_property_at(const struct lanebus_message *message, const char *name, const char *text,
+                        const char *file, int line)
+{
+    char found[512] = "";
+    check_result(lanebus_property_string(message, name, found, sizeof(found)), (long)strlen(text),
+                 name, file, line);
+    if (strcmp(found, text) != 0)
+        fail_at(file, line, "property \"%s\" is \"%s\", not \"%s\"", name, found, text);
 }
 
 int send_payload(struct lanebus_producer *producer, size_t size, uint64_t key)
@@ -119,6 +161,62 @@ struct lanebus_channel_stat stat_of(struct lanebus *bus, const char *channel)
     copy.settings = NULL;
     free(stat);
     return copy;
+}
+
+struct lanebus_subscription_stat subscription_named(struct lanebus *bus, const char *name)
+{
+    struct lanebus_stat *stat = NULL;
+    struct lanebus_subscription_stat found = { 0 };
+    size_t matches = 0;
+    name = name ? name : "";
+    assert_ok(lanebus_stat(bus, CHANNEL, &stat));
+    for (size_t i = 0; i < stat->channels[0]->subscription_count; i++) {
+        const struct lanebus_subscription_stat *subscription = &stat->channels[0]->subscriptions[i];
+        if (subscription->is_shared && strcmp(subscription->name, name) == 0) {
+            found = *subscription;
+            matches++;
+        }
+    }
+    free(stat);
+    check(matches == 1, "%zu subscriptions are named \"%s\"", matches, name);
+    found.consumers = NULL;
+    return found;
+}
+
+struct membership {
+    struct lanebus_subscription_stat subscription;
+    struct lanebus_consumer_stat consumer;
+};
+
+static struct membership membership_labelled(struct lanebus *bus, const char *label)
+{
+    struct lanebus_stat *stat = NULL;
+    struct membership found = { 0 };
+    size_t matches = 0;
+    assert_ok(lanebus_stat(bus, CHANNEL, &stat));
+    for (size_t i = 0; i < stat->channels[0]->subscription_count; i++) {
+        const struct lanebus_subscription_stat *subscription = &stat->channels[0]->subscriptions[i];
+        for (size_t k = 0; k < subscription->consumer_count; k++) {
+            if (strcmp(subscription->consumers[k].label, label) == 0) {
+                found = (struct membership){ *subscription, subscription->consumers[k] };
+                matches++;
+            }
+        }
+    }
+    free(stat);
+    check(matches == 1, "%zu consumers are labelled \"%s\"", matches, label);
+    found.subscription.consumers = NULL;
+    return found;
+}
+
+struct lanebus_subscription_stat subscription_labelled(struct lanebus *bus, const char *label)
+{
+    return membership_labelled(bus, label).subscription;
+}
+
+struct lanebus_consumer_stat consumer_labelled(struct lanebus *bus, const char *label)
+{
+    return membership_labelled(bus, label).consumer;
 }
 
 struct lanebus_settings settings_of(struct lanebus *bus, const char *channel)

@@ -48,6 +48,20 @@ size_t descriptor_count(pid_t pid)
     return visit_matches(pattern, NULL);
 }
 
+size_t thread_count(pid_t pid)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
+    return visit_matches(pattern, NULL);
+}
+
+size_t fixture_bells(const struct fixture *fixture)
+{
+    char pattern[FIXTURE_PATH_SIZE + 16];
+    snprintf(pattern, sizeof(pattern), "%s/bells/*", fixture->directory);
+    return visit_matches(pattern, NULL);
+}
+
 static size_t visit_shm_objects(const struct fixture *fixture, int (*visit)(const char *path))
 {
     struct stat folder;

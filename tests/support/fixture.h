@@ -51,6 +51,10 @@ void fixture_stop_daemon(struct fixture *fixture);
 /* How many objects the bus has in /dev/shm. */
 size_t fixture_shm_objects(const struct fixture *fixture);
 
+/* How many sockets the bus has for clients that wait on a descriptor. */
+size_t fixture_bells(const struct fixture *fixture);
+
 size_t descriptor_count(pid_t pid);
+size_t thread_count(pid_t pid);
 
 #endif

@@ -64,6 +64,11 @@ int receive_forever(void *consumer)
     return lanebus_receive(consumer, &(struct lanebus_message){ 0 }, LANEBUS_FOREVER);
 }
 
+int receive_from_set_forever(void *set)
+{
+    return lanebus_set_receive(set, &(struct lanebus_message){ 0 }, NULL, LANEBUS_FOREVER);
+}
+
 int send_forever(void *producer)
 {
     int result = lanebus_producer_set_timeout(producer, LANEBUS_FOREVER);

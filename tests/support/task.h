@@ -14,8 +14,9 @@ void task_signal(struct task *task, int signal);
 /* Waits for the call to return, frees the task and gives the call's result. */
 int task_finish(struct task *task);
 
-/* Calls to use as tasks, on a consumer or a producer. Each waits for ever. */
+/* Calls to use as tasks. Each waits for ever. */
 int receive_forever(void *consumer);
+int receive_from_set_forever(void *set);
 int send_forever(void *producer); /* sends "late" */
 int wait_for_two_consumers(void *producer);
 

@@ -26,6 +26,12 @@ bool becomes_readable(int fd, int64_t timeout_ns)
     return ready > 0;
 }
 
+bool is_readable(int fd)
+{
+    check(fd >= 0, "there is no descriptor: %s", lanebus_last_error());
+    return becomes_readable(fd, 0);
+}
+
 void let_time_pass(int64_t duration_ns)
 {
     struct timespec end = to_timespec(lanebus_now() + duration_ns);

@@ -22,6 +22,9 @@ void wait_a_moment(int64_t deadline_ns, const char *condition, const char *file,
 /* Whether `fd` became readable within `timeout_ns`. */
 bool becomes_readable(int fd, int64_t timeout_ns);
 
+/* Whether it is readable now. Fails on the negative errno of a call that gave no descriptor. */
+bool is_readable(int fd);
+
 /* Sleeps at least this long. It lets a TTL run out or picks a moment; it never synchronises. */
 void let_time_pass(int64_t duration_ns);
 
