@@ -42,6 +42,7 @@ static void count_memory(const struct channel *channel, struct lanebus_channel_s
 struct descriptions {
     struct lanebus_subscription_stat *subscriptions;
     struct lanebus_consumer_stat *consumers;
+    uint64_t *oldest_returned; /* its ticket, or 0 */
 };
 
 static void note_age(struct lanebus_subscription_stat *stat, int64_t sent)
@@ -90,9 +91,13 @@ static void describe_leases(struct hosted *hosted, struct descriptions all)
         stat->parked += state >= LEASE_SPENT;
         if (state == LEASE_HELD && lease_owner(scan.word) < hosted->members[CONSUMER].size)
             all.consumers[lease_owner(scan.word)].held++;
-        if (state == LEASE_RETURNED &&
-            message_from_lease(scan.lease, channel, &(struct walker){ 0 }, &message) == 0)
+        uint64_t ticket = load_relaxed(&scan.lease->ticket),
+                 *oldest = &all.oldest_returned[leased.subscription];
+        if (state == LEASE_RETURNED && (!*oldest || ticket_before(ticket, *oldest)) &&
+            message_from_lease(scan.lease, channel, &(struct walker){ 0 }, &message) == 0) {
+            *oldest = ticket;
             note_age(stat, message.time_ns);
+        }
     }
 }
 
@@ -186,15 +191,17 @@ int inspect_channel(struct hosted *hosted, FILE *out)
     size_t subscriptions = hosted->subscriptions.size + 1,
            consumers = hosted->members[CONSUMER].size + 1;
     struct descriptions all = { calloc(subscriptions, sizeof *all.subscriptions),
-                                calloc(consumers, sizeof *all.consumers) };
+                                calloc(consumers, sizeof *all.consumers),
+                                calloc(subscriptions, sizeof *all.oldest_returned) };
     uint32_t *links = calloc(subscriptions + consumers, sizeof *links);
-    int r = all.subscriptions && all.consumers && links
+    int r = all.subscriptions && all.consumers && all.oldest_returned && links
                 ? 0
                 : error_set(-ENOMEM, "the daemon is out of memory");
     if (r == 0)
         write_channel(hosted, all, links, out);
     free(all.subscriptions);
     free(all.consumers);
+    free(all.oldest_returned);
     free(links);
     return r;
 }

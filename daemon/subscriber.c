@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "daemon/blame.h"
+#include "shm/confirmation.h"
 #include "shm/lease.h"
 #include "shm/slots.h"
 #include "shm/subscription.h"
@@ -83,6 +84,7 @@ static void blame_for_unacknowledged(struct channel *channel, const struct subsc
         const struct ring *shared = channel_ring(channel, ring);
         uint64_t tail = load_acquire(&shared->tail.seq);
         uint64_t cursor = cursor_load(channel, subscriber->slot, ring, tail).seq;
+        channel_mark_lost(channel, ring, confirmation_last_unheld(channel, ring, tail));
         raise_to(&channel->outcomes[ring].taken, cursor);
         if (MAX(cursor, load_acquire(&shared->floor)) < tail)
             blame_for_loss(&blame, ring, tail);

@@ -12,7 +12,8 @@ int survey_take(struct survey *survey, struct hosted *hosted)
     if (r < 0)
         return r;
     census_init(&survey->census, channel, channel->backed.producers, &survey->memory);
-    return retention_release(&survey->census, KEEP_ALL_WANTED);
+    r = retention_release(&survey->census, KEEP_ALL_WANTED);
+    return r < 0 ? r : census_take(&survey->census);
 }
 
 void survey_end(struct survey *survey)
@@ -27,7 +28,9 @@ int64_t survey_last_expiry(struct hosted *hosted)
     struct survey survey;
     const struct census *census = &survey.census;
     int r = survey_take(&survey, hosted);
-    int64_t last = r == -ENOMEM || census->total_leased.seq ? NEVER : 0;
+    int64_t last = r == -ENOMEM ? NEVER : 0;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        last = census->kept[lane].seq ? NEVER : last;
     for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
         struct walker walker = { 0 };
         walker_init(&walker, &hosted->channel, census->rings[i]);

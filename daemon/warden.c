@@ -84,7 +84,7 @@ static void review_held(struct hosted *hosted, const struct lease_scan *scan, ui
         return;
     }
 
-    findings->has_returned = true;
+    findings->has_returned = findings->has_settled = true;
     if (!consumer->is_detached && settings->confirm &&
         settings->on_failure == LANEBUS_FAILURE_DETACH) {
         detach(hosted, consumer);
@@ -109,6 +109,20 @@ static void park(struct hosted *hosted, const struct lease_scan *scan, struct le
     lease_change(scan->lease, scan->word, LEASE_PARKED);
 }
 
+/* Consumers drop these too, but there may be none. */
+static bool drop_if_expired(const struct channel *channel, const struct lease_scan *scan,
+                            struct leased leased, int64_t now)
+{
+    if (load_relaxed(&scan->lease->expiry_s) > now / NS_PER_S)
+        return false;
+    channel_mark_lost(channel, leased.ring, leased.seq + 1);
+    if (!lease_drop(channel, scan->index, scan->word))
+        return false;
+    atomic_fetch_add(&channel->subscriptions[leased.subscription].expired, 1);
+    atomic_fetch_add(&channel->subscriptions[leased.subscription].missed, 1);
+    return true;
+}
+
 /* Whoever returned a message may have halted before telling anyone. Returns whether there is
  * anyone. */
 static bool remind(const struct hosted *hosted, uint32_t subscription)
@@ -124,6 +138,7 @@ static struct findings review_leases(struct hosted *hosted, int64_t now)
 {
     struct channel *channel = &hosted->channel;
     struct findings findings = { .now = now, .next_deadline = NEVER };
+    int64_t expiry_now = clock_ns(EXPIRY_CLOCK);
     struct leased leased;
     for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
         if (!lease_read(channel, &scan, &leased))
@@ -133,6 +148,8 @@ static struct findings review_leases(struct hosted *hosted, int64_t now)
             review_held(hosted, &scan, leased.ring, &findings);
         else if (state == LEASE_SPENT)
             park(hosted, &scan, leased);
+        else if (state == LEASE_RETURNED && drop_if_expired(channel, &scan, leased, expiry_now))
+            findings.has_settled = true;
         else if (state == LEASE_RETURNED)
             findings.has_returned |= remind(hosted, leased.subscription);
         findings.has_settled |= state == LEASE_SPENT;
@@ -153,7 +170,9 @@ void warden_review(struct registry *registry, struct hosted *hosted)
         findings.has_settled |= dead_letter_move_parked(registry, hosted);
     if (findings.has_returned)
         slots_wake_consumers(channel);
-    if (findings.has_settled)
+    if (findings.has_settled && !hosted_has_members(hosted))
+        registry_review_later(hosted);
+    else if (findings.has_settled)
         bell_ring(channel, &channel->signals->room, ALL_LANES);
 
     /* A lease that is taken from now on has a whole ack-timeout ahead of it. */

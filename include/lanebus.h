@@ -423,8 +423,8 @@ struct lanebus_consumer_options {
 };
 
 struct lanebus_message {
-    /* In shared memory, aligned to 16. Valid until the next receive or close; with `manual_ack`,
-     * also until it is acknowledged. It is not valid once it has been given back. */
+    /* In shared memory, aligned to 16. Valid until the next receive or close; with `manual_ack` and
+     * a `receipt`, also until it is acknowledged. It is not valid once it has been given back. */
     const void *data;
     size_t size;
     uint64_t serial; /* rises with each send; with `sender`, an id that is unique on the bus */
@@ -433,7 +433,7 @@ struct lanebus_message {
     int32_t sender_pid;
     uint32_t sender_uid;
     int64_t time_ns;  /* of sending, since the Unix epoch */
-    uint64_t receipt; /* not 0 if it has to be acknowledged */
+    uint64_t receipt; /* not 0 if it has to be acknowledged, which history never has */
     int priority;
     uint32_t deliveries;      /* 1 the first time; to a browser, how many there have been */
     uint32_t properties_size; /* 0 if it has none */
@@ -533,7 +533,8 @@ int lanebus_set_unlisten(struct lanebus_set *set);
 #define LANEBUS_PROPERTY_CORRELATION_ID "correlation-id"
 #define LANEBUS_PROPERTY_REPLY_TO       "reply-to"
 
-/* For the names and values of one message, with 4 bytes for each. */
+/* For the names and values of one message, with 4 bytes for each. They count towards its size, with
+ * 2 bytes more. */
 #define LANEBUS_PROPERTIES_SIZE_MAX 65535
 
 int lanebus_properties_new(struct lanebus_properties **out);

@@ -49,13 +49,14 @@ static int make_handle(struct attachment *attachment, const struct control_reply
     return r;
 }
 
-static int lock_memory(const struct attachment *attachment)
+static int lock_memory(struct attachment *attachment)
 {
-    const struct channel *channel = &attachment->channel;
+    struct channel *channel = &attachment->channel;
     const struct geometry *g = &channel->geometry;
-    if (mlock(channel->header, g->near_size) == 0 &&
-        mlock(channel->signals, g->cursors_size) == 0 &&
-        mlock(attachment->handle, attachment->handle_size) == 0)
+    channel->is_locked = mlock(channel->header, g->near_size) == 0 &&
+                         mlock(channel->signals, g->cursors_size) == 0 &&
+                         mlock(attachment->handle, attachment->handle_size) == 0;
+    if (channel->is_locked)
         return 0;
     return error_from_errno(
         "cannot lock the %" PRIu64 " KiB of real-time channel \"%s\": %m; raise "

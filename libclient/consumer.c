@@ -74,6 +74,8 @@ static void leave(void *handle)
 {
     struct lanebus_consumer *consumer = handle;
     listener_stop(&consumer->listener);
+    if (consumer->closed_in_callback)
+        *consumer->closed_in_callback = true;
     set_forget(consumer);
     reader_close(&consumer->reader);
     interrupter_drain(consumer->waiter.interrupter);

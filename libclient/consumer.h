@@ -22,6 +22,7 @@ struct lanebus_consumer {
     struct waiter waiter;
     struct interrupter interrupter;
     struct listener *listener;
+    bool *closed_in_callback; /* while a callback runs for it */
     void *context;
     struct attachment *attachment;
 };

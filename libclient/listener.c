@@ -21,9 +21,13 @@ struct listener {
 static void call_back(const struct listener *listener, struct lanebus_consumer *from,
                       const struct lanebus_message *message)
 {
+    bool is_closed = false; /* the callback of a set may close a member */
+    from->closed_in_callback = &is_closed;
     int verdict = listener->callback(listener->context, from, message);
-    /* The callback of a set may have closed that member. */
-    if (!message->receipt || (listener->set && listener->set->served != from))
+    if (is_closed)
+        return;
+    from->closed_in_callback = NULL;
+    if (!message->receipt)
         return;
     if (verdict != 0)
         lanebus_give_back(from, message);

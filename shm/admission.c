@@ -26,7 +26,10 @@ void admission_reload(struct admission *admission)
 {
     const struct channel *channel = admission->census.channel;
     const struct channel_header *header = channel->header;
-    admission->epoch = load_acquire(&channel->signals->epoch);
+    uint64_t epoch = load_acquire(&channel->signals->epoch);
+    if (epoch != admission->epoch) /* whoever raised it may have stopped before closing the gates */
+        atomic_fetch_add(&channel->signals->tickets, 1);
+    admission->epoch = epoch;
     admission->budget = (struct position){ 0 };
     admission->settings = (struct live_settings){
         .when_full = load_relaxed(&header->when_full),
@@ -68,7 +71,10 @@ static struct rivals survey_rivals(const struct admission *admission)
             continue;
         bool is_open = load_acquire(&slot->open);
         struct position claim = { 0 }, counted = { 0 }, bound = { 0 };
-        if (is_open && load_acquire(&slot->claim_epoch) >= admission->epoch)
+        uint64_t claim_epoch = load_acquire(&slot->claim_epoch);
+        /* One from the future is a stray write, which no new epoch would void. */
+        if (is_open && claim_epoch >= admission->epoch &&
+            claim_epoch <= load_relaxed(&channel->signals->epoch))
             claim = position_load(&slot->claim);
         sum_tails(&admission->census, i, &counted, &bound);
         if (claim.seq > bound.seq) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "shm/bell.h"
 #include "shm/lease.h"
 
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
@@ -115,24 +116,24 @@ static void count_leases(struct census *census)
         room += __builtin_popcountll(load_relaxed(&channel->lease_bits[group]));
     size_t size = 2 * MIN(room, channel->geometry.max_leases);
     memset(census->seen_leases, 0, size * sizeof *census->seen_leases);
-    for (uint32_t i = 0; i < census->ring_count; i++)
-        census->leased[census->rings[i] % LANES] = (struct position){ 0 };
-    census->total_leased = (struct position){ 0 };
+    memset(census->leased, 0, sizeof census->leased);
+    memset(census->kept, 0, sizeof census->kept);
 
     struct leased leased;
+    size_t distinct = 0;
     for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
         if (!lease_read(channel, &scan, &leased) || leased.ring >= census->ring_capacity ||
-            leased.seq >= census->counts[leased.ring].front.seq ||
-            (2 * census->total_leased.seq < size &&
-             !insert_lease(census->seen_leases, size, leased)))
+            (2 * distinct < size && !insert_lease(census->seen_leases, size, leased)))
             continue;
         struct position amount = { 1, load_relaxed(&scan.lease->size) };
-        position_add(&census->leased[leased.ring % LANES], amount);
-        position_add(&census->total_leased, amount);
+        distinct++;
+        position_add(&census->kept[leased.ring % LANES], amount);
+        if (leased.seq < census->counts[leased.ring].front.seq)
+            position_add(&census->leased[leased.ring % LANES], amount);
     }
 }
 
-int census_take(struct census *census)
+int census_find_fronts(struct census *census)
 {
     list_rings(census);
     for (uint32_t i = 0; i < census->ring_count; i++) {
@@ -151,15 +152,23 @@ int census_take(struct census *census)
         tally(census, census->rings[i], +1);
     }
 
+    return 0;
+}
+
+int census_take(struct census *census)
+{
+    int r = census_find_fronts(census);
     census->has_leases = lease_backed_count(census->channel);
-    if (census->has_leases) {
-        /* Twice at most: only a daemon that revokes without pause could need more. */
-        uint64_t moves = lease_moves(census->channel);
+    if (r < 0 || !census->has_leases)
+        return r;
+
+    /* Twice at most: only a daemon that revokes without pause could need more. */
+    uint64_t moves = lease_moves(census->channel);
+    count_leases(census);
+    if (lease_moves(census->channel) != moves)
         count_leases(census);
-        if (lease_moves(census->channel) != moves)
-            count_leases(census);
-        position_add(&census->total, census->total_leased);
-    }
+    for (unsigned lane = 0; lane < LANES; lane++)
+        position_add(&census->total, census->leased[lane]);
     return 0;
 }
 
@@ -176,9 +185,14 @@ uint64_t census_drop(struct census *census, uint32_t ring)
 {
     struct ring_count *count = &census->counts[ring];
     struct position to = count->first.position;
-    if (to.seq > count->front.seq)
+    _Atomic uint64_t *shared_floor = &channel_ring(census->channel, ring)->floor;
+    bool is_awaited = census->channel->geometry.confirm &&
+                      to.seq > MAX(count->front.seq, load_acquire(shared_floor));
+    if (is_awaited)
         channel_mark_lost(census->channel, ring, to.seq);
-    uint64_t floor = raise_to(&channel_ring(census->channel, ring)->floor, to.seq);
+    uint64_t floor = raise_to(shared_floor, to.seq);
+    if (is_awaited)
+        bell_ring(census->channel, &census->channel->signals->room, ALL_LANES);
     uint64_t dropped = excess(to.seq, MAX(floor, count->front.seq));
     /* Unique to this drop, so a plain store is enough for consumers to notice. */
     store_release(&census->channel->signals->last_drop, to.seq << 16 | ring);

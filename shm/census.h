@@ -20,7 +20,8 @@ struct ring_count {
 struct census {
     struct channel *channel;
     struct position lanes[LANES], leased[LANES]; /* amounts after the fronts, and before them */
-    struct position total, total_leased;         /* the first includes the second */
+    struct position total;                       /* of both */
+    struct position kept[LANES]; /* what leases hold, on either side of the fronts */
     bool has_leases;
     uint64_t roster;
     uint32_t ring_capacity, ring_count;
@@ -35,6 +36,9 @@ void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory);
 
 int census_take(struct census *census);
+
+/* The first half of that, which leaves the leases out. */
+int census_find_fronts(struct census *census);
 
 static inline struct position census_stored(const struct ring_count *count)
 {

@@ -65,7 +65,8 @@ void channel_unmap(struct channel *channel)
 int channel_back(const struct channel *channel, void *start, size_t size)
 {
     size_t into_page = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
-    if (size == 0 || madvise((char *)start - into_page, size + into_page, MADV_POPULATE_WRITE) == 0)
+    if (size == 0 || channel->is_locked ||
+        madvise((char *)start - into_page, size + into_page, MADV_POPULATE_WRITE) == 0)
         return 0;
     if (errno == EFAULT) /* where a plain access would have raised SIGBUS */
         return error_set(-ENOSPC, "channel \"%s\" needs %zu more bytes, and /dev/shm is full",

@@ -19,6 +19,7 @@ struct channel {
     _Atomic uint64_t *lease_bits;
     struct lease *leases;
     const struct doorbell_sender *doorbells; /* set by whoever maps it */
+    bool is_locked;                          /* in memory, all of it */
     char *far; /* the whole messages object, once a block lies past `near_size` */
     struct geometry geometry;
     struct {

@@ -50,6 +50,14 @@ static bool has_yet_to_settle(const struct confirmation *confirmation, const str
     return lease_moves(channel) != moves;
 }
 
+uint64_t confirmation_last_unheld(const struct channel *channel, uint32_t ring, uint64_t end)
+{
+    for (uint32_t i = 0; i < channel_subscription_slots(channel); i++)
+        if (channel_subscription_holds(channel, i))
+            end = MIN(end, cursor_start(cursor_load(channel, i, ring, end)));
+    return load_acquire(&channel->outcomes[ring].taken) < end ? end : 0;
+}
+
 int confirmation_check(const struct confirmation *confirmation, const struct writer *writer)
 {
     const struct channel *channel = writer->channel;
@@ -59,14 +67,11 @@ int confirmation_check(const struct confirmation *confirmation, const struct wri
     if (has_yet_to_settle(confirmation, writer, ANY_SUBSCRIPTION))
         return -EAGAIN;
 
-    /* A message can also be stored for nobody: for the history, or as the last consumer leaves. */
-    bool has_holder = channel_count_subscriptions(channel, SUBSCRIPTION_HOLDS);
     for (unsigned lane = 0; lane < LANES; lane++) {
-        const struct outcome *outcome = &channel->outcomes[writer->tails[lane].number];
-        uint64_t sent = sent_in(writer, lane);
-        if (sent > confirmation->since[lane] &&
-            (load_acquire(&outcome->lost) > confirmation->since[lane] ||
-             (!has_holder && load_acquire(&outcome->taken) < sent)))
+        uint32_t ring = writer->tails[lane].number;
+        uint64_t since = confirmation->since[lane], sent = sent_in(writer, lane);
+        if (sent > since && (confirmation_last_unheld(channel, ring, sent) > since ||
+                             load_acquire(&channel->outcomes[ring].lost) > since))
             return -ECOMM;
     }
     return 0;

@@ -37,6 +37,12 @@ static inline bool cursor_has_bytes(struct position cursor)
     return cursor.bytes != 0 && cursor.bytes < CURSOR_NO_BYTES;
 }
 
+/* Where a subscription with leases began. */
+static inline uint64_t cursor_start(struct position cursor)
+{
+    return cursor.bytes & ~CURSOR_NO_BYTES;
+}
+
 static inline struct position cursor_load(const struct channel *channel, uint32_t subscription,
                                           uint32_t ring, uint64_t nearby)
 {

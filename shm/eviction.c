@@ -67,9 +67,25 @@ static bool ordinary_lanes_full(const struct census *census, const struct demand
             census->total.bytes - alarms.bytes + demand->size > g->max_bytes);
 }
 
+/* Whether the message would fit with the lanes below `spared` emptied of all that no lease holds.
+ */
+static bool fits_at_best(const struct census *census, const struct demand *demand, unsigned spared)
+{
+    if (!census->has_leases && spared == LANES)
+        return true;
+    struct load load = { 0 };
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        load.alarms = lane < spared ? census->kept[lane] : census->lanes[lane];
+        if (lane >= spared)
+            position_add(&load.alarms, census->leased[lane]);
+        position_add(&load.total, load.alarms);
+    }
+    return demand_fits(demand, load); /* the alarm lane came last */
+}
+
 int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
 {
-    if (!demand_fits(demand, (struct load){ census->total_leased, census->leased[ALARM_LANE] }))
+    if (!fits_at_best(census, demand, LANES))
         return LANEBUS_DISCARDED;
     int r = 0;
     while (r == 0 && !demand_fits_now(demand, census))
@@ -79,12 +95,7 @@ int evict_oldest(struct census *census, const struct demand *demand, _Atomic uin
 
 int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
 {
-    struct position without_lower = { 0 }; /* a negative amount */
-    for (unsigned lane = 0; lane < demand->lane; lane++) {
-        without_lower.seq -= census->lanes[lane].seq;
-        without_lower.bytes -= census->lanes[lane].bytes;
-    }
-    if (!demand_fits(demand, load_with(census, without_lower)))
+    if (!fits_at_best(census, demand, demand->lane))
         return LANEBUS_DISCARDED;
 
     int r = 0;

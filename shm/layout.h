@@ -193,7 +193,9 @@ struct lease {
     _Alignas(CACHE_LINE) _Atomic uint64_t word;
     _Atomic uint64_t seq, ticket;
     _Atomic int64_t deadline; /* on CLOCK_MONOTONIC */
-    _Atomic uint32_t subscription, ring, size;
+    _Atomic uint16_t subscription, ring;
+    _Atomic uint32_t size;
+    _Atomic uint32_t expiry_s; /* on EXPIRY_CLOCK, rounded up */
     _Atomic uint32_t units[2]; /* pins, for its record and for its extent */
     _Atomic uint32_t deliveries, deliveries_forgiven;
     _Atomic uint32_t place; /* in its holder's own list */

@@ -1,15 +1,26 @@
 #include "shm/lease.h"
 
+/* Its owner may have stopped before finding out. */
+static bool has_lost_the_race(const struct channel *channel, const struct lease_scan *scan,
+                              struct leased leased)
+{
+    uint64_t cursor = load_acquire(&channel_cursor(channel, leased.subscription, leased.ring)->seq);
+    return cursor_seq(cursor, leased.seq) > leased.seq &&
+           cursor != cursor_word(leased.seq + 1, lease_owner(scan->word) + 1) &&
+           load_acquire(&scan->lease->word) == scan->word;
+}
+
 bool lease_read(const struct channel *channel, const struct lease_scan *scan, struct leased *leased)
 {
     if (!lease_has_message(scan->word))
         return false;
     const struct lease *lease = scan->lease;
-    *leased = (struct leased){ load_relaxed(&lease->subscription), load_relaxed(&lease->ring),
-                               load_relaxed(&lease->seq) };
+    *leased = (struct leased){ load_acquire(&lease->subscription), load_acquire(&lease->ring),
+                               load_acquire(&lease->seq) };
     return leased->ring < channel_producer_slots(channel) * LANES &&
            leased->subscription < channel_subscription_slots(channel) &&
-           channel_subscription_holds(channel, leased->subscription);
+           channel_subscription_holds(channel, leased->subscription) &&
+           (lease_state(scan->word) != LEASE_TAKING || !has_lost_the_race(channel, scan, *leased));
 }
 
 static int back_group(struct channel *channel, uint32_t group)
@@ -106,6 +117,7 @@ void lease_copy(struct lease *copy, const struct lease *lease)
     COPY(subscription);
     COPY(ring);
     COPY(size);
+    COPY(expiry_s);
     COPY(units[0]);
     COPY(units[1]);
     COPY(deliveries);

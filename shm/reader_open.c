@@ -31,7 +31,7 @@ static int find_beginning(struct reader *reader, struct source *source, struct p
 {
     *beginning = cursor_of(reader, source);
     if (reader->options.is_leased)
-        beginning->seq = beginning->bytes & ~CURSOR_NO_BYTES;
+        beginning->seq = cursor_start(*beginning);
     source->start = beginning->seq;
 
     /* The cursor's bytes, if it has any, came from a tail that may have been moving. */

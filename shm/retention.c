@@ -45,7 +45,7 @@ static int find_oldest_wanted(struct census *census)
 
 int retention_release(struct census *census, enum retention retention)
 {
-    int r = census_take(census);
+    int r = census_find_fronts(census);
     if (r == 0 && retention == KEEP_ALL_WANTED)
         r = find_oldest_wanted(census);
     if (r < 0)

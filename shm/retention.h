@@ -10,5 +10,5 @@ enum retention {
     KEEP_ONLY_STORED, /* when memory has run out */
 };
 
-/* Takes a census first. */
+/* Finds the fronts first. */
 int retention_release(struct census *census, enum retention retention);

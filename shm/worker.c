@@ -42,6 +42,7 @@ static uint64_t write_lease(const struct worker *worker, struct lease *lease,
     store_relaxed(&lease->ticket, walker->ticket);
     store_relaxed(&lease->deadline, next_deadline(worker));
     store_relaxed(&lease->size, record_size(walker->word));
+    store_relaxed(&lease->expiry_s, MIN((uint64_t)walker->expiry / NS_PER_S + 1, UINT32_MAX));
     store_relaxed(&lease->units[0], walker->unit + 1);
     store_relaxed(&lease->units[1],
                   walker->word & RECORD_EXTENT ? record_unit(walker->word) + 1 : 0);

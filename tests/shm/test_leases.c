@@ -56,6 +56,9 @@ static void a_lease_that_lost_the_race_is_never_confirmed(void **state)
     lab_expect(winner, 8, 0);
     assert_ok(census_take(&writer->admission.census));
     assert_int_equal(writer->admission.census.total.seq, 2);
+    assert_ok(worker_ack_all(&winner->worker));
+    assert_ok(census_take(&writer->admission.census));
+    assert_int_equal(writer->admission.census.total.seq, 1);
     lab_expect(winner, 8, 1);
     assert_int_equal(lease_state(lease->word), LEASE_TAKING);
 }

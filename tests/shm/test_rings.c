@@ -57,6 +57,17 @@ static void an_idle_producers_budget_takes_no_room_and_cannot_overfill(void **st
     assert_result(lab_send(idle, 4, 8, 0), -ENOBUFS);
 }
 
+static void a_claim_from_a_future_epoch_counts_for_nothing(void **state)
+{
+    struct lab *lab = lab_open(state, .max_messages = 100, .when_full = LANEBUS_FULL_REJECT);
+    struct writer *idle = lab_writer(lab, 0), *busy = lab_writer(lab, 1);
+    lab_reader(lab, 0, holding);
+    assert_ok(lab_send(idle, 4, 8, 0));
+    idle->admission.slot->claim_epoch = UINT64_MAX;
+    for (int i = 1; i < 100; i++)
+        assert_ok(lab_send(busy, 4, 8, 0));
+}
+
 static void a_cursor_caught_between_its_two_stores_hides_no_bytes(void **state)
 {
     struct lab *lab = lab_open(state, .max_bytes = 4096, .when_full = LANEBUS_FULL_REJECT);
@@ -127,6 +138,7 @@ int main(void)
         LAB_TEST(order_holds_while_the_ticket_counter_wraps),
         LAB_TEST(a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane),
         LAB_TEST(an_idle_producers_budget_takes_no_room_and_cannot_overfill),
+        LAB_TEST(a_claim_from_a_future_epoch_counts_for_nothing),
         LAB_TEST(a_cursor_caught_between_its_two_stores_hides_no_bytes),
         LAB_TEST(an_aborted_alarm_leaves_its_reserved_room_to_no_other_lane),
         LAB_TEST(a_waiting_reader_notices_that_its_block_was_reused),
