@@ -59,6 +59,8 @@ static void pass_messages(struct lanebus *bus, const struct lanebus_settings *se
         }
     }
     assert_int_equal(child_wait(producer), 0);
+    /* The daemon rings once for a producer that has gone, which may have died before it rang. */
+    wait_until(stat_of(bus, CHANNEL).producers == 1);
     expect_nothing(in);
     assert_false(is_readable(loop));
     close(loop);
