@@ -4,6 +4,7 @@
 
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
+#include "tests/support/work.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define LANEBUS(...) ARGV("bin/lanebus", __VA_ARGS__)
@@ -39,6 +41,21 @@ static inline struct child *ends_at(struct child *child, int status, const char 
 static inline struct lanebus *bus_of(void **state)
 {
     return ((struct fixture *)*state)->bus;
+}
+
+/* A producer on which a `sub` that has just started is listening. */
+static inline struct lanebus_producer *open_heard(void **state)
+{
+    struct lanebus_producer *out = open_producer(bus_of(state), CHANNEL);
+    assert_ok(lanebus_producer_wait_consumers(out, 1, PATIENCE));
+    return out;
+}
+
+static inline int bytes_in_pipe(int fd)
+{
+    int size = 0;
+    assert_system(ioctl(fd, FIONREAD, &size));
+    return size;
 }
 
 /* Reads the first JSON value of `text`. */

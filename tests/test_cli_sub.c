@@ -2,21 +2,12 @@
 #include "tests/test_cli.h"
 
 #include <pty.h>
-#include <sys/ioctl.h>
 
 /* A producer whose messages wait, as history, for a `sub` that starts later. */
 static struct lanebus_producer *open_history(void **state)
 {
     assert_ok(lanebus_channel_create(bus_of(state), CHANNEL, SETTINGS(.history = 100)));
     return open_producer(bus_of(state), CHANNEL);
-}
-
-/* A producer on which a `sub` that has just started is listening. */
-static struct lanebus_producer *open_heard(void **state)
-{
-    struct lanebus_producer *out = open_producer(bus_of(state), CHANNEL);
-    assert_ok(lanebus_producer_wait_consumers(out, 1, PATIENCE));
-    return out;
 }
 
 static void count_ends_it_after_that_many(void **state)
@@ -44,13 +35,6 @@ static void it_flushes_when_idle_and_ends_well_on_a_signal(void **state)
         child_signal(sub, signals[i]);
         assert_string_equal(ENDS(sub, 0)->err.text, "");
     }
-}
-
-static int bytes_in_pipe(int fd)
-{
-    int size = 0;
-    assert_system(ioctl(fd, FIONREAD, &size));
-    return size;
 }
 
 /* Signals a `sub` that is part way through writing 1 MiB to a pipe. Returns the pipe. */
@@ -158,13 +142,16 @@ static void a_terminal_gets_escaped_payloads_and_names(void **state)
     struct lanebus_producer *out = open_history(state);
     assert_ok(lanebus_send(out, hostile, sizeof hostile - 1));
     assert_ok(send_text(out, "\302\233", NULL));
-    open_consumer_with(bus_of(state), "é\377", CONSUMER_OPTIONS(.label = "b\376"));
+    open_consumer_with(bus_of(state), "é\377",
+                       CONSUMER_OPTIONS(.label = "b\376", .subscription = "s\375"));
+    RUN(0, "set", "é\377", "--dead-letter", "d\374");
 
     assert_string_equal(on_terminal(LANEBUS("sub", CHANNEL, "--count", "1")),
                         "é\\x1b[2J\\t\\r\\n\\x00\\x7f\\xc2\\x9b\\xed\\xa0\\x80\\xff\\xc3\r\n");
     assert_contains(on_terminal(LANEBUS("sub", CHANNEL, "--count", "2", "--json")), "\\u009B");
     assert_contains(on_terminal(LANEBUS("list")), "é\\xff");
-    assert_contains(on_terminal(LANEBUS("stat", "é\377")), "é\\xff", "b\\xfe");
+    assert_contains(on_terminal(LANEBUS("stat", "é\377")), "é\\xff", "b\\xfe", "s\\xfd", "d\\xfc");
+    assert_contains(RUN(0, "stat", "é\377", "--json")->out.text, "\"dead-letter_hex\":\"64fc\"");
 }
 
 static void json_keeps_every_byte_and_every_digit(void **state)

@@ -10,7 +10,8 @@ static void version_is_the_librarys(void **state)
 static void every_command_is_listed_and_has_help(void **state)
 {
     (void)state;
-    const char *commands[] = { "pub", "sub", "list", "stat", "create", "set", "delete", "stop" };
+    const char *commands[] = { "pub",  "sub",     "list", "stat",  "create", "set",        "delete",
+                               "stop", "request", "peek", "purge", "retry",  "unsubscribe" };
     const char *overview = RUN(0, "--help")->out.text;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         char expected[64];
@@ -66,6 +67,14 @@ static void misuse_names_the_value_and_the_rule_and_sends_nothing(void **state)
         { LANEBUS("sub", CHANNEL, "--depth", "0"), "\"0\"", "from 1" },
         { LANEBUS("sub", CHANNEL, "--json", "--framing", "lines"), "--json", "only one" },
         { LANEBUS("sub", CHANNEL, "other"), "other", "unexpected" },
+        { LANEBUS("sub", CHANNEL, "--reply"), "--reply", "needs --exec" },
+        { LANEBUS("sub", CHANNEL, "--exec", ""), "--exec", "empty" },
+        { LANEBUS("sub", CHANNEL, "--exec", "cat", "--framing", "lines"), "--exec", "only one" },
+        { LANEBUS("sub", "other", "--queue", "--subscription", "s"), "--queue", "only one" },
+        { LANEBUS("request", CHANNEL, "x", "y"), "\"y\"", "unexpected" },
+        { LANEBUS("unsubscribe", CHANNEL), "SUBSCRIPTION", "missing" },
+        { LANEBUS("unsubscribe", CHANNEL, "s", "t"), "\"t\"", "unexpected" },
+        { LANEBUS("retry", CHANNEL, "--parked"), "--parked", "unrecognized" },
         { LANEBUS("create", "other", "--when-full", "panic"), "panic", "reject" },
         { LANEBUS("set", CHANNEL), "--ttl", "no setting" },
         { LANEBUS("list", CHANNEL), CHANNEL, "unexpected" },
@@ -78,6 +87,15 @@ static void misuse_names_the_value_and_the_rule_and_sends_nothing(void **state)
     }
     expect_nothing(ends.in);
     assert_false(channel_exists(bus_of(state), "other"));
+}
+
+static void a_bad_name_is_misuse_even_without_a_daemon(void **state)
+{
+    (void)state;
+    assert_contains(RUN(2, "stat", "a\tb")->err.text, "NAME", "control character");
+    assert_contains(RUN(2, "sub", CHANNEL, "--subscription", "")->err.text, "--subscription",
+                    "255");
+    assert_contains(RUN(2, "unsubscribe", CHANNEL, "a\nb")->err.text, "SUBSCRIPTION", "control");
 }
 
 static void errors_escape_what_they_quote(void **state)
@@ -97,6 +115,7 @@ int main(void)
         BARE_TEST(no_command_shows_the_help_as_misuse),
         BARE_TEST(help_offers_the_settings_that_apply),
         BUS_TEST(misuse_names_the_value_and_the_rule_and_sends_nothing),
+        BARE_TEST(a_bad_name_is_misuse_even_without_a_daemon),
         BARE_TEST(errors_escape_what_they_quote),
     };
     return run_on_default_loop(tests);
