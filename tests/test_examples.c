@@ -1,5 +1,16 @@
-/* The programs that the README shows, and the demo. */
+/* The example programs, and the demo. */
 #include "tests/test_cli.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* The real-time example's own code, so that its loop alone can be put under guard. */
+int realtime_main(int argc, char **argv);
+#define main realtime_main
+#include "examples/realtime_loop.c" /* NOLINT(bugprone-suspicious-include) */
+#undef main
 
 static void run_in_order(void **state, const char *first, const char *second)
 {
@@ -28,6 +39,129 @@ static void without_a_daemon_they_say_so(void **state)
     assert_contains(ENDS(program_start(ARGV("examples/consumer"), NULL), 1)->err.text, "no daemon");
 }
 
+static void the_worker_pool_does_every_job_once_though_a_worker_dies(void **state)
+{
+    const char *output = ENDS(program_start(ARGV("examples/worker_pool"), NULL), 0)->out.text;
+    for (int job = 1; job <= 12; job++) {
+        char line[32];
+        snprintf(line, sizeof line, "job %d, delivery %d\n", job, job == 7 ? 2 : 1);
+        assert_contains(output, line);
+        assert_null(strstr(strstr(output, line) + 1, line));
+    }
+    assert_contains(output, "all 12 jobs are done\n");
+    assert_false(channel_exists(bus_of(state), "example.jobs"));
+}
+
+static void the_epoll_loop_sleeps_while_its_target_is_full_and_loses_nothing(void **state)
+{
+    struct lanebus *bus = bus_of(state);
+    struct ends target = open_ends(bus, SETTINGS(.max_messages = 2));
+    struct child *relay = program_start(ARGV("examples/epoll_loop", "source", CHANNEL), NULL);
+    struct lanebus_producer *source = open_producer(bus, "source");
+    assert_ok(lanebus_producer_wait_consumers(source, 1, PATIENCE));
+
+    for (uint64_t i = 0; i < 200; i++)
+        assert_ok(send_payload(source, 64, i));
+    wait_until(stat_of(bus, CHANNEL).messages == 2 && is_asleep(relay->pid));
+    for (uint64_t i = 0; i < 200; i++)
+        expect_payload(target.in, 64, i);
+
+    wait_until(is_asleep(relay->pid));
+    send_words(source, "urgent9");
+    assert_int_equal(expect_text(target.in, "urgent9").priority, 9);
+    child_signal(relay, SIGTERM);
+    ENDS(relay, 0);
+}
+
+static void the_realtime_loop_makes_no_page_fault_within_8_mib_of_locked_memory(void **state)
+{
+    struct rlimit original;
+    assert_system(getrlimit(RLIMIT_MEMLOCK, &original));
+    struct rlimit usual = { MIN(original.rlim_cur, (rlim_t)(8 * MIB)), original.rlim_max };
+    assert_system(setrlimit(RLIMIT_MEMLOCK, &usual));
+    assert_ok(lanebus_channel_create(bus_of(state), POSITIONS, &realtime));
+    open_consumer(bus_of(state), POSITIONS); /* or the sends would store nothing */
+    struct child *loop = program_start(ARGV("examples/realtime_loop", "300"), NULL);
+    assert_system(setrlimit(RLIMIT_MEMLOCK, &original));
+
+    assert_contains(ENDS(loop, 0)->out.text, "300 ticks");
+    assert_int_equal(stat_of(bus_of(state), POSITIONS).sent, 301);
+    if (!SANITIZED) /* a sanitizer's own shadow memory faults */
+        assert_contains(loop->out.text, ", 0 page faults");
+}
+
+static volatile size_t allocations;
+
+#if SANITIZED
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
+{
+    (void)memory, (void)size;
+    allocations++;
+}
+#else
+#define COUNTED(function, libc_function, parameters, arguments)                                    \
+    void *libc_function parameters;                                                                \
+    void *function parameters                                                                      \
+    {                                                                                              \
+        allocations++;                                                                             \
+        return libc_function arguments;                                                            \
+    }
+
+COUNTED(malloc, __libc_malloc, (size_t size), (size))
+COUNTED(calloc, __libc_calloc, (size_t nmemb, size_t size), (nmemb, size))
+COUNTED(realloc, __libc_realloc, (void *ptr, size_t size), (ptr, size))
+COUNTED(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignment, size))
+#endif
+
+/* From here on, any system call but those of the clock and of exiting kills the process. */
+static void allow_only_the_clock(void)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_nanosleep, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    assert_system(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    assert_system(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                        &(struct sock_fprog){ COUNT_OF(filter), filter }));
+}
+
+static void run_loop_under_guard(void *unused)
+{
+    (void)unused;
+    allocations = 0;
+    struct controller controller = controller_open(connect_bus());
+    assert_true(allocations > 0); /* the count sees the library */
+    raise(SIGSTOP);
+
+    allow_only_the_clock();
+    allocations = 0;
+    controller_run(&controller, 200);
+    syscall(SYS_exit_group, allocations > 0);
+}
+
+static void the_realtime_loop_needs_no_allocation_system_call_or_daemon(void **state)
+{
+    struct fixture *fixture = *state;
+    struct child *loop = run_until_stopped(run_loop_under_guard, NULL);
+    struct lanebus_consumer *latest =
+        open_consumer_with(fixture->bus, POSITIONS, CONSUMER_OPTIONS(.depth = 1));
+    assert_ok(
+        lanebus_send(open_producer(fixture->bus, SETPOINTS), &(double){ 100 }, sizeof(double)));
+    child_pause(fixture->daemon);
+    child_signal(loop, SIGCONT);
+    assert_int_equal(child_wait(loop), 0);
+
+    struct lanebus_message position;
+    assert_ok(lanebus_receive(latest, &position, 0));
+    assert_float_equal(*(const double *)position.data, 100, 0.01);
+    child_signal(fixture->daemon, SIGCONT);
+}
+
 static void the_demo_passes_its_checks_and_removes_its_folder(void **state)
 {
     struct fixture *fixture = *state;
@@ -45,6 +179,10 @@ int main(void)
         BUS_TEST(the_producer_may_start_first),
         BUS_TEST(the_consumer_may_start_first),
         BARE_TEST(without_a_daemon_they_say_so),
+        BUS_TEST(the_worker_pool_does_every_job_once_though_a_worker_dies),
+        BUS_TEST(the_epoll_loop_sleeps_while_its_target_is_full_and_loses_nothing),
+        BUS_TEST(the_realtime_loop_makes_no_page_fault_within_8_mib_of_locked_memory),
+        BUS_TEST(the_realtime_loop_needs_no_allocation_system_call_or_daemon),
         BARE_TEST(the_demo_passes_its_checks_and_removes_its_folder),
     };
     return run_on_default_loop(tests);

@@ -52,8 +52,8 @@ static struct side join(const char *outgoing, const char *incoming)
 
 static void say(struct side side, const char *text, int priority, int64_t ttl_ms)
 {
-    must(
-        lanebus_send_with(side.out, text, strlen(text), &(struct lanebus_qos){ priority, ttl_ms }));
+    must(lanebus_send_with(side.out, text, strlen(text),
+                           &(struct lanebus_qos){ .priority = priority, .ttl_ms = ttl_ms }));
 }
 
 static struct lanebus_message next(struct side side)
