@@ -201,6 +201,31 @@ static void a_set_calls_back_for_each_member_and_outlives_one_that_fails(void **
     assert_int_equal(stat_of(f->bus, CHANNEL).messages, 0);
 }
 
+static atomic_bool is_removed;
+
+static int remove_and_refuse(void *set, struct lanebus_consumer *consumer,
+                             const struct lanebus_message *message)
+{
+    assert_text(message, "job");
+    assert_ok(lanebus_set_remove(set, consumer));
+    is_removed = true;
+    return 1;
+}
+
+static void
+a_callback_that_removes_its_member_from_the_set_can_still_give_the_job_back(void **state)
+{
+    struct fixture *f = *state;
+    struct ends jobs = open_ends(f->bus, QUEUE());
+    struct lanebus_set *set = open_set(f->bus);
+    assert_ok(lanebus_set_add(set, jobs.in));
+    assert_ok(lanebus_set_listen(set, remove_and_refuse, set));
+    send_words(jobs.out, "job");
+    wait_until(is_removed);
+    assert_ok(lanebus_set_unlisten(set));
+    expect_delivery(jobs.in, "job", 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +237,7 @@ int main(void)
         BUS_TEST(a_close_waits_for_a_running_callback_and_keeps_its_acknowledgement),
         BUS_TEST(a_consumer_has_one_listener_or_one_set),
         BUS_TEST(a_set_calls_back_for_each_member_and_outlives_one_that_fails),
+        BUS_TEST(a_callback_that_removes_its_member_from_the_set_can_still_give_the_job_back),
     };
     return run_on_default_loop(tests);
 }

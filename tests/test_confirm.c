@@ -293,6 +293,39 @@ static void the_latest_failures_are_listed_as_far_as_there_is_room(void **state)
     assert_int_equal(listed, ((1UL << REMEMBERED) - 1) << 4);
 }
 
+static void a_message_stored_before_any_consumer_that_acknowledges_fails_the_wait(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = create_confirmed(f->bus, SETTINGS());
+    struct lanebus_consumer *viewer =
+        open_consumer_with(f->bus, CHANNEL, CONSUMER_OPTIONS(.lossy = 1));
+    send_words(out, "viewed");
+    struct lanebus_consumer *in = open_labelled(f->bus, "latecomer");
+    assert_result(lanebus_wait_acknowledged(out, PATIENCE, NULL, NULL), -ECOMM);
+    lanebus_consumer_close(&in);
+    lanebus_consumer_close(&viewer);
+
+    assert_ok(lanebus_channel_set(f->bus, CHANNEL, SETTINGS(.history = 1)));
+    send_words(out, "remembered");
+    in = open_labelled(f->bus, "latecomer");
+    assert_int_equal(expect_text(in, "remembered").receipt, 0);
+    send_words(out, "heard");
+    finish_job(in, "heard", 1);
+    assert_result(lanebus_wait_acknowledged(out, PATIENCE, NULL, NULL), -ECOMM);
+}
+
+static void an_eviction_by_another_producer_ends_the_wait(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out =
+        create_confirmed(f->bus, QUEUE(.max_messages = 1, .when_full = LANEBUS_FULL_OLDEST));
+    struct lanebus_producer *other = open_producer(f->bus, CHANNEL);
+    send_words(out, "evicted");
+    struct task *waiter = task_start_blocked(wait_forever, out);
+    send_words(other, "usurper");
+    assert_result(task_finish(waiter), -ECOMM);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +343,8 @@ int main(void)
         BUS_TEST(a_named_subscription_is_pending_as_a_whole_until_it_is_deleted),
         BUS_TEST(a_message_that_is_purged_evicted_or_expired_fails_the_wait),
         BUS_TEST(the_latest_failures_are_listed_as_far_as_there_is_room),
+        BUS_TEST(a_message_stored_before_any_consumer_that_acknowledges_fails_the_wait),
+        BUS_TEST(an_eviction_by_another_producer_ends_the_wait),
     };
     return run_on_default_loop(tests);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OVERHEAD = 4 }; /* bytes for each property */
+enum { PROPERTY_OVERHEAD = 4, MESSAGE_OVERHEAD = 2 };
 
 static char zeros[LANEBUS_PROPERTIES_SIZE_MAX];
 
@@ -113,7 +113,7 @@ static void a_name_follows_the_rule_for_channels(void **state)
 static void the_size_limit_is_exact_and_a_refusal_changes_nothing(void **state)
 {
     struct fixture *f = *state;
-    const size_t most = LANEBUS_PROPERTIES_SIZE_MAX - OVERHEAD - strlen("b");
+    const size_t most = LANEBUS_PROPERTIES_SIZE_MAX - PROPERTY_OVERHEAD - strlen("b");
     struct lanebus_properties *properties = new_properties();
     const void *data;
     size_t size;
@@ -137,7 +137,8 @@ static void properties_count_towards_the_size_of_a_message(void **state)
     const struct lanebus_qos *qos = QOS(.properties = properties);
     void *data;
     assert_ok(lanebus_properties_set_bytes(properties, "b", zeros, 100));
-    size_t room = lanebus_producer_max_size(ends.out) - pass(ends, properties).properties_size;
+    size_t room = lanebus_producer_max_size(ends.out) - pass(ends, properties).properties_size -
+                  MESSAGE_OVERHEAD;
     assert_result(lanebus_send_with(ends.out, zeros, room + 1, qos), -EMSGSIZE);
     assert_result(lanebus_reserve(ends.out, room + 1, qos, &data), -EMSGSIZE);
     assert_result(lanebus_reserve(ends.out, SIZE_MAX - 1, qos, &data), -EMSGSIZE);

@@ -136,6 +136,20 @@ static void a_deleted_queue_can_be_drained(void **state)
     assert_result(lanebus_receive(ends.in, &(struct lanebus_message){ 0 }, PATIENCE), -EIDRM);
 }
 
+static void a_returned_job_that_expires_frees_its_room_with_no_worker_attached(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, SETTINGS(.max_messages = 1));
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    assert_ok(send_text(out, "brief", QOS(.ttl_ms = 300)));
+    refuse_job(worker, "brief", 1);
+    lanebus_consumer_close(&worker);
+    assert_ok(lanebus_producer_set_timeout(out, PATIENCE));
+    send_words(out, "next");
+    assert_int_equal(stat_of(f->bus, CHANNEL).losses.expired, 1);
+    expect_words(open_worker(f->bus), "next");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +162,7 @@ int main(void)
         BUS_TEST(a_queue_has_no_named_subscriptions),
         BUS_TEST(a_queue_takes_max_consumers_workers),
         BUS_TEST(a_deleted_queue_can_be_drained),
+        BUS_TEST(a_returned_job_that_expires_frees_its_room_with_no_worker_attached),
     };
     return run_on_default_loop(tests);
 }

@@ -217,6 +217,24 @@ static void a_receive_past_the_limit_on_held_messages_is_refused_and_loses_nothi
         assert_int_equal(expect_payload(workers[2], 8, key).deliveries, 1);
 }
 
+static void no_policy_takes_from_one_subscription_what_another_keeps_stored(void **state)
+{
+    struct fixture *f = *state;
+    static const int64_t policies[] = { LANEBUS_FULL_OLDEST, LANEBUS_FULL_LOWEST };
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, SETTINGS(.max_messages = 3)));
+    struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
+    struct lanebus_consumer *holder = open_consumer_with(
+        f->bus, CHANNEL, CONSUMER_OPTIONS(.subscription = "holder", .manual_ack = 1));
+    struct lanebus_consumer *behind = subscribe(f->bus, "behind");
+    send_words(out, "a b c");
+    expect_words(holder, "a b c");
+    for (size_t i = 0; i < COUNT_OF(policies); i++) {
+        assert_ok(lanebus_channel_set(f->bus, CHANNEL, SETTINGS(.when_full = policies[i])));
+        assert_result(send_text(out, "urgent", QOS(.priority = 8)), LANEBUS_DISCARDED);
+    }
+    expect_words(behind, "a b c");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +249,7 @@ int main(void)
         BUS_TEST(subscriptions_count_against_max_consumers),
         BUS_TEST(a_subscription_needs_a_valid_name_and_cannot_be_lossy),
         BUS_TEST(a_receive_past_the_limit_on_held_messages_is_refused_and_loses_nothing),
+        BUS_TEST(no_policy_takes_from_one_subscription_what_another_keeps_stored),
     };
     return run_on_default_loop(tests);
 }
