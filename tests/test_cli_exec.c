@@ -62,6 +62,23 @@ static void the_facts_are_in_the_environment_and_stay_text(void **state)
     assert_null(strstr(output, "=stale\n"));
 }
 
+static void a_property_too_large_for_the_environment_fails_only_its_message(void **state)
+{
+    static const char zeros[LANEBUS_PROPERTIES_SIZE_MAX - 4 - 3];
+    if (sysconf(_SC_PAGESIZE) > 4 * KIB)
+        skip(); /* a variable may fill 32 pages, which then hold any property */
+    struct lanebus_producer *out = work_create(bus_of(state), SETTINGS(.max_deliveries = 1));
+    struct lanebus_properties *properties = new_properties();
+    assert_ok(lanebus_properties_set_bytes(properties, "big", zeros, sizeof zeros));
+    assert_ok(send_text(out, "a", QOS(.priority = 9, .properties = properties)));
+    lanebus_properties_free(&properties);
+    send_words(out, "b");
+
+    struct child *sub = RUN(0, "sub", CHANNEL, "--count", "2", "--exec", "cat");
+    assert_string_equal(sub->out.text, "b");
+    assert_contains(sub->err.text, "cannot run the command");
+}
+
 static void json_makes_the_whole_message_the_input(void **state)
 {
     send_words(work_create(bus_of(state), NULL), "a");
@@ -94,6 +111,7 @@ int main(void)
         BUS_TEST(on_a_plain_topic_a_failure_does_not_end_it),
         BUS_TEST(a_command_may_read_all_of_a_large_message_or_none),
         BUS_TEST(the_facts_are_in_the_environment_and_stay_text),
+        BUS_TEST(a_property_too_large_for_the_environment_fails_only_its_message),
         BUS_TEST(json_makes_the_whole_message_the_input),
         BUS_TEST(a_signal_lets_the_command_finish_and_starts_no_other),
         BUS_TEST(a_command_that_outlasts_ack_timeout_is_reported),

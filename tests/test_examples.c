@@ -1,6 +1,7 @@
 /* The example programs, and the demo. */
 #include "tests/test_cli.h"
 
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -75,6 +76,7 @@ static void the_epoll_loop_sleeps_while_its_target_is_full_and_loses_nothing(voi
 
 static void the_realtime_loop_makes_no_page_fault_within_8_mib_of_locked_memory(void **state)
 {
+    prctl(PR_CAPBSET_DROP, CAP_IPC_LOCK, 0, 0, 0); /* or under root the limit would not bind */
     struct rlimit original;
     assert_system(getrlimit(RLIMIT_MEMLOCK, &original));
     struct rlimit usual = { MIN(original.rlim_cur, (rlim_t)(8 * MIB)), original.rlim_max };
