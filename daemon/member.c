@@ -8,6 +8,7 @@
 #include "daemon/log.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
+#include "shm/relay.h"
 #include "shm/slots.h"
 #include "shm/subscription.h"
 
@@ -177,6 +178,7 @@ void members_reap(struct members *members, struct member_list *list)
             members->some_have_died = true;
             if (member->role == PRODUCER) /* perhaps between a commit and its wake-up */
                 slots_wake_consumers(&member->hosted->channel);
+            relay_wake_block(&member->hosted->channel, member->block);
             members_remove(members, member);
         }
     }

@@ -109,7 +109,7 @@ int lanebus_consumer_open(struct lanebus *bus, const char *channel,
         .bell = &attachment->channel.signals->message,
         .interrupter = &consumer->interrupter,
         .may_relay = true,
-        .slot = attachment->slot,
+        .relay.slot = attachment->slot,
         .spin = ours.spin,
         .pauses = 1,
     };

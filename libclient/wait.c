@@ -2,8 +2,6 @@
 
 #include <sched.h>
 
-#include "shm/relay.h"
-
 /* Longer than a sleeping peer takes to wake and answer, or two peers that both sleep would never
  * find out that spinning pays. */
 #define SPIN_NS       (60 * NS_PER_US)
@@ -75,8 +73,7 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
 {
     struct interrupter *interrupter = waiter->interrupter;
     struct relay_block *block =
-        waiter->may_relay ? relay_choose(waiter->channel, waiter->slot, &waiter->counted_round)
-                          : NULL;
+        waiter->may_relay ? relay_choose(waiter->channel, &waiter->relay) : NULL;
     struct event *event = block ? &block->event : &waiter->bell->direct;
     uint32_t prepared;
     store_relaxed(&interrupter->sleeping_on, event);
@@ -90,7 +87,7 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
     int r = attempt(context, &deadline);
     if (r == -EAGAIN && is_served && !is_interrupted(waiter)) {
         if (block)
-            relay_sleep(waiter->channel, block, prepared, deadline);
+            relay_sleep(waiter->channel, &waiter->relay, block, prepared, deadline);
         else
             event_sleep(event, prepared, deadline);
         r = attempt(context, &deadline); /* before announcing a sleep that may not come */
@@ -109,11 +106,14 @@ int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, 
 
     while (r == -EAGAIN) {
         if (interrupter_take(waiter->interrupter) < 0)
-            return -EINTR;
-        if (deadline != NEVER && clock_ns(CLOCK_MONOTONIC) >= deadline)
+            r = -EINTR;
+        else if (deadline != NEVER && clock_ns(CLOCK_MONOTONIC) >= deadline)
             break;
-        r = sleep_once(waiter, deadline, attempt, context);
+        else
+            r = sleep_once(waiter, deadline, attempt, context);
     }
+    if (waiter->relay.watching)
+        relay_resign(&waiter->relay);
     return r;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lanebus.h"
-#include "shm/channel.h"
+#include "shm/relay.h"
 
 /* Ends a wait from another thread or a signal handler. Waiters that belong together share one. */
 struct interrupter {
@@ -23,8 +23,8 @@ struct waiter {
     struct channel *channel;
     struct bell *bell;
     struct interrupter *interrupter;
-    bool may_relay; /* then it is the consumer in `slot` */
-    uint32_t slot, counted_round;
+    bool may_relay;
+    struct relay_sleeper relay;
     enum lanebus_spin spin;
     bool is_streaming;   /* then throughput counts, and it gives its CPU to peers that have work */
     uint32_t pauses;     /* between two looks while spinning */

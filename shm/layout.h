@@ -119,6 +119,7 @@ struct bell {
 struct relay_block {
     struct event event;
     _Atomic uint32_t served, stuck_at; /* generations of the bell's `relayed` */
+    _Atomic uint64_t watchers; /* the word of `event`, and how many watch while it has that value */
 };
 
 /* See doorbell.h. */

@@ -3,6 +3,10 @@
 /* A crowd word is  round:16 | sleepers in the last round:8 | sleepers in this one:8. */
 #define CROWD_ROUND (1u << 16)
 
+/* Several, so that one that is stopped changes nothing. */
+#define WATCHERS      3
+#define LONG_SLEEP_NS (30 * NS_PER_S)
+
 /* No generation has this value. */
 #define NOT_STUCK UINT32_MAX
 
@@ -34,15 +38,15 @@ void relay_end_round(struct bell *bell)
         store_relaxed(&bell->crowd, (crowd / CROWD_ROUND + 1) * CROWD_ROUND | (crowd & 0xff) << 8);
 }
 
-struct relay_block *relay_choose(const struct channel *channel, uint32_t consumer,
-                                 uint32_t *counted_round)
+struct relay_block *relay_choose(const struct channel *channel, struct relay_sleeper *sleeper)
 {
-    uint32_t index = load_relaxed(&channel->consumers[consumer].block);
+    uint32_t index = load_relaxed(&channel->consumers[sleeper->slot].block);
     if (index >= block_count(channel))
         return NULL;
     struct relay_block *block = &channel->signals->blocks[index];
     bool is_stuck = load_relaxed(&block->stuck_at) == load_relaxed(&block->served);
-    return !is_stuck && is_crowded(&channel->signals->message, counted_round) ? block : NULL;
+    return !is_stuck && is_crowded(&channel->signals->message, &sleeper->counted_round) ? block
+                                                                                        : NULL;
 }
 
 bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared)
@@ -52,16 +56,54 @@ bool relay_prepare(const struct channel *channel, struct relay_block *block, uin
     return block < channel->signals->blocks + block_count(channel);
 }
 
-void relay_sleep(const struct channel *channel, struct relay_block *block, uint32_t prepared,
-                 int64_t deadline)
+void relay_resign(struct relay_sleeper *sleeper)
 {
-    /* On the whole second, so that all the sleepers of an idle bus share one timer interrupt. */
-    int64_t next_second = (clock_ns(CLOCK_MONOTONIC) / NS_PER_S + 1) * NS_PER_S;
-    if (event_sleep(&block->event, prepared, MIN(deadline, next_second))) {
-        uint32_t served = load_relaxed(&block->served);
-        if (served != woken_generation(channel))
-            store_relaxed(&block->stuck_at, served);
+    if (sleeper->watching && load_relaxed(&sleeper->watching->event.word) == sleeper->watching_at)
+        event_wake(&sleeper->watching->event);
+    sleeper->watching = NULL;
+}
+
+/* Returns whether the sleeper has to look after itself. One that will soon leave does not watch for
+ * others, since its leaving would wake them all. */
+static bool must_watch(struct relay_sleeper *sleeper, struct relay_block *block, uint32_t prepared,
+                       bool will_stay)
+{
+    if (sleeper->watching == block && sleeper->watching_at == prepared)
+        return true;
+    relay_resign(sleeper);
+    uint64_t seen = load_relaxed(&block->watchers);
+    uint32_t count = seen >> 32 == prepared ? (uint32_t)seen : 0;
+    if (count >= WATCHERS)
+        return false;
+    if (will_stay && atomic_compare_exchange_strong(&block->watchers, &seen,
+                                                    (uint64_t)prepared << 32 | (count + 1))) {
+        sleeper->watching = block;
+        sleeper->watching_at = prepared;
     }
+    return true;
+}
+
+void relay_sleep(const struct channel *channel, struct relay_sleeper *sleeper,
+                 struct relay_block *block, uint32_t prepared, int64_t deadline)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    int64_t period = must_watch(sleeper, block, prepared, deadline - now > 2 * NS_PER_S)
+                         ? NS_PER_S
+                         : LONG_SLEEP_NS;
+    /* On the whole period, so that all the sleepers of an idle bus share one timer interrupt. */
+    if (!event_sleep(&block->event, prepared, MIN(deadline, (now / period + 1) * period)))
+        return;
+    uint32_t served = load_relaxed(&block->served);
+    if (served != woken_generation(channel)) {
+        store_relaxed(&block->stuck_at, served);
+        event_wake(&block->event);
+    }
+}
+
+void relay_wake_block(const struct channel *channel, uint32_t block)
+{
+    if (block < SENDERS_MAX)
+        event_wake(&channel->signals->blocks[block].event);
 }
 
 void relay_wake(const struct channel *channel, struct bell *bell)
@@ -89,7 +131,7 @@ void relay_set_count(const struct channel *channel, uint32_t count)
 {
     store_release(&channel->signals->sender_count, count);
     for (uint32_t i = count; i < SENDERS_MAX; i++)
-        event_wake(&channel->signals->blocks[i].event);
+        relay_wake_block(channel, i);
 }
 
 void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bool *stop)

@@ -6,24 +6,34 @@
  * first. The threads sleep on the second. Each wakes its block whenever a generation of it has been
  * woken that it has not served yet, so a thread that was busy misses nothing.
  * Few:   consumers sleep directly unless more than a few slept in this round or the last.
- * Death: a waker that wakes no thread, though all had caught up, wakes the blocks itself. A sleeper
- *        looks once a second, in case a thread halted half way. Both mark the block as stuck, and
- *        its consumers sleep directly until its thread moves again. */
+ * Death: a waker that wakes no thread, though all had caught up, wakes the blocks itself. In case a
+ *        thread halts half way, a few sleepers of each block watch it once a second, and the rest
+ *        once in a long while. Whoever finds a block stuck wakes it and marks it, and its consumers
+ *        then sleep directly until its thread moves again. */
 #pragma once
 
 #include "shm/channel.h"
 
 #define RELAY_FEW 4
 
-/* For a consumer that is about to sleep: its block, or NULL to sleep directly. `counted_round` is
- * its own memory of having been counted. */
-struct relay_block *relay_choose(const struct channel *channel, uint32_t consumer,
-                                 uint32_t *counted_round);
+/* One consumer's memory from sleep to sleep. */
+struct relay_sleeper {
+    uint32_t slot;
+    uint32_t counted_round;
+    struct relay_block *watching; /* while that block's event has the value below */
+    uint32_t watching_at;
+};
+
+/* For a consumer that is about to sleep: its block, or NULL to sleep directly. */
+struct relay_block *relay_choose(const struct channel *channel, struct relay_sleeper *sleeper);
 
 /* Announces the sleep. False if the block has lost its thread meanwhile. */
 bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared);
-void relay_sleep(const struct channel *channel, struct relay_block *block, uint32_t prepared,
-                 int64_t deadline);
+void relay_sleep(const struct channel *channel, struct relay_sleeper *sleeper,
+                 struct relay_block *block, uint32_t prepared, int64_t deadline);
+
+/* When a wait ends: if the sleeper was watching for others, they choose another. */
+void relay_resign(struct relay_sleeper *sleeper);
 
 /* For bell_ring(). */
 void relay_end_round(struct bell *bell);
@@ -32,6 +42,9 @@ void relay_wake(const struct channel *channel, struct bell *bell);
 /* For the daemon: a block is reset before its thread starts, and is counted once that runs. */
 void relay_reset(const struct channel *channel, uint32_t block);
 void relay_set_count(const struct channel *channel, uint32_t count);
+
+/* After the death of a consumer, which may have been watching. */
+void relay_wake_block(const struct channel *channel, uint32_t block);
 
 /* A sender thread's whole life. After setting `stop`, call relay_rouse_threads(). */
 void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bool *stop);

@@ -9,6 +9,7 @@ void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
     };
     worker->spare.indexes = carve(memory, LEASE_GROUP, sizeof(uint32_t));
     worker->held.indexes = carve(memory, leases, sizeof(uint32_t));
+    worker->receives = carve(memory, leases, sizeof(uint32_t));
     worker->done.indexes = carve(memory, leases, sizeof(uint32_t));
     worker->waiting.entries = carve(memory, leases, sizeof(struct heap_entry));
 }
@@ -22,6 +23,7 @@ static bool has_room(const struct worker *worker)
 static void add_held(struct worker *worker, uint32_t index)
 {
     store_relaxed(&worker->channel->leases[index].place, worker->held.count);
+    worker->receives[worker->held.count] = worker->receive;
     worker->held.indexes[worker->held.count++] = index;
 }
 
@@ -163,17 +165,33 @@ static uint32_t remove_held(struct worker *worker, uint32_t place)
 {
     uint32_t index = worker->held.indexes[place], last = worker->held.indexes[--worker->held.count];
     worker->held.indexes[place] = last;
+    worker->receives[place] = worker->receives[worker->held.count];
     store_relaxed(&worker->channel->leases[last].place, place);
     return index;
 }
 
+static void recycle(struct worker *worker, uint32_t index)
+{
+    if (worker->spare.count < LEASE_GROUP) {
+        lease_unpin(&worker->channel->leases[index]);
+        worker->spare.indexes[worker->spare.count++] = index;
+    } else {
+        lease_free(worker->channel, index);
+    }
+}
+
 static int ack_at(struct worker *worker, uint32_t place)
 {
+    bool may_be_read = worker->receives[place] == worker->receive;
     uint32_t index = remove_held(worker, place);
     struct lease *lease = &worker->channel->leases[index];
     uint64_t word = load_relaxed(&lease->word);
-    worker->done.indexes[worker->done.count++] = index;
-    return lease_state(word) == LEASE_HELD && lease_change(lease, word, LEASE_IDLE) ? 0 : -ESTALE;
+    int r = lease_state(word) == LEASE_HELD && lease_change(lease, word, LEASE_IDLE) ? 0 : -ESTALE;
+    if (may_be_read)
+        worker->done.indexes[worker->done.count++] = index;
+    else
+        recycle(worker, index);
+    return r;
 }
 
 int worker_ack(struct worker *worker, uint64_t receipt)
@@ -235,13 +253,7 @@ void worker_give_back_all(struct worker *worker)
 
 void worker_unpin_done(struct worker *worker)
 {
-    while (worker->done.count) {
-        uint32_t index = worker->done.indexes[--worker->done.count];
-        if (worker->spare.count < LEASE_GROUP) {
-            lease_unpin(&worker->channel->leases[index]);
-            worker->spare.indexes[worker->spare.count++] = index;
-        } else {
-            lease_free(worker->channel, index);
-        }
-    }
+    worker->receive++;
+    while (worker->done.count)
+        recycle(worker, worker->done.indexes[--worker->done.count]);
 }

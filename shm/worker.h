@@ -18,6 +18,8 @@ struct worker {
     struct lease_list held; /* or revoked, which it learns when it settles them */
     struct lease_list done; /* settled, and still pinning what the caller may be reading */
     struct lease_list spare;
+    uint32_t *receives; /* in which each held one came, by its place */
+    uint32_t receive;   /* counts them */
     uint64_t returns_seen;
     struct heap waiting; /* leases that were RETURNED when it last looked */
 };
@@ -51,5 +53,5 @@ int worker_extend(struct worker *worker, uint64_t receipt, int64_t deadline);
 int worker_give_back(struct worker *worker, uint64_t receipt);
 void worker_give_back_all(struct worker *worker);
 
-/* The caller is done reading what it has acknowledged. */
+/* Starts the next receive: the caller is done reading what it has acknowledged. */
 void worker_unpin_done(struct worker *worker);
