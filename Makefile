@@ -4,7 +4,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
 
-WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+    -Wno-missing-field-initializers
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # GCC warns that ThreadSanitizer ignores fences. Payloads are ordered by acquire and release alone.

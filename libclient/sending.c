@@ -4,6 +4,9 @@
 
 #include "libclient/properties.h"
 
+#define MESSAGES_PER_PAUSE 32
+#define CENSUS_PAUSES_MAX  256
+
 struct request_for_room {
     struct writer *writer;
     unsigned lane;
@@ -20,11 +23,33 @@ static int try_for_room(void *context, int64_t *look_by)
     return r;
 }
 
+/* A census pulls at the lines that consumers write. Behind a long backlog a producer loses nothing
+ * by letting room build up between two of them. */
+static uint32_t pauses_between_censuses(const struct admission *admission)
+{
+    return MIN(MAX(admission->census.total.seq / MESSAGES_PER_PAUSE, 1), CENSUS_PAUSES_MAX);
+}
+
+static bool was_nearly_full(const struct admission *admission)
+{
+    const struct census *census = &admission->census;
+    const struct geometry *g = &census->channel->geometry;
+    return census->total.seq > g->max_messages / 64 * 63 ||
+           census->total.bytes > g->max_bytes / 64 * 63;
+}
+
 static int admit(struct lanebus_producer *producer, unsigned lane, size_t size)
 {
     struct writer *writer = &producer->writer;
+    const struct admission *admission = &writer->admission;
+    if (producer->timeout_ns > 0 && admission->settings.when_full == LANEBUS_FULL_BLOCK &&
+        lane != ALARM_LANE && admission->budget.seq <= 1 && was_nearly_full(admission))
+        for (uint32_t i = pauses_between_censuses(admission); i > 0; i--)
+            cpu_relax();
+
     int r = writer_admit(writer, lane, size);
     if (r == -EAGAIN && producer->timeout_ns > 0) {
+        producer->waiter.pauses = pauses_between_censuses(admission);
         bell_notify(&writer->ringer, ALL_LANES); /* a batch's earlier messages must be taken */
         r = waiter_wait(&producer->waiter, deadline_after(producer->timeout_ns), try_for_room,
                         &(struct request_for_room){ writer, lane, size });

@@ -21,7 +21,7 @@ bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes)
     if (direct || relayed)
         relay_end_round(bell);
     if (direct) /* first: they have asked not to wait behind anyone */
-        event_wake_sleepers(&bell->direct);
+        event_wake_sleepers(&bell->direct, INT_MAX);
     if (relayed)
         relay_wake(channel, bell);
     if (load_relaxed(&bell->polled) & lanes)

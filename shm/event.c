@@ -1,7 +1,7 @@
 #include "shm/event.h"
 
 #include <errno.h>
-#include <limits.h>
+
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,11 +26,16 @@ bool event_sleep(struct event *event, uint32_t prepared, int64_t deadline)
            errno == ETIMEDOUT;
 }
 
-long event_wake_sleepers(struct event *event)
+long event_wake_sleepers(struct event *event, int at_most)
 {
     int saved_errno = errno;
-    long woken = syscall(SYS_futex, &event->word, FUTEX_WAKE_OP, INT_MAX, NULL, &event->word,
+    long woken = syscall(SYS_futex, &event->word, FUTEX_WAKE_OP, at_most, NULL, &event->word,
                          FUTEX_OP(FUTEX_OP_ANDN, EVENT_SLEEPER, FUTEX_OP_CMP_EQ, 0));
     errno = saved_errno;
     return woken;
+}
+
+void event_pass_on(struct event *event)
+{
+    syscall(SYS_futex, &event->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }

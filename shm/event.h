@@ -7,6 +7,8 @@
  *          nothing. A dead sleeper costs one needless wake-up. */
 #pragma once
 
+#include <limits.h>
+
 #include "shm/base.h"
 
 struct event {
@@ -29,15 +31,17 @@ static inline bool event_has_sleeper(const struct event *event)
     return load_relaxed(&event->word) & EVENT_SLEEPER;
 }
 
-/* For a caller that has fenced and found a sleeper. Returns how many threads it woke. */
-long event_wake_sleepers(struct event *event);
+/* For a caller that has fenced and found a sleeper. Returns how many threads it woke. Waking fewer
+ * than all is for threads that then wake the rest with event_pass_on(). */
+long event_wake_sleepers(struct event *event, int at_most);
+void event_pass_on(struct event *event);
 
 /* Safe in a signal handler. */
 static inline void event_wake(struct event *event)
 {
     full_fence(); /* [asleep] partner: event_prepare() */
     if (event_has_sleeper(event))
-        event_wake_sleepers(event);
+        event_wake_sleepers(event, INT_MAX);
 }
 
 /* The latest generation, in a value of the word, whose sleepers have been woken. */

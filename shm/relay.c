@@ -109,7 +109,7 @@ void relay_wake_block(const struct channel *channel, uint32_t block)
 void relay_wake(const struct channel *channel, struct bell *bell)
 {
     uint32_t before = woken_generation(channel);
-    if (event_wake_sleepers(&bell->relayed) > 0)
+    if (event_wake_sleepers(&bell->relayed, 1) > 0)
         return;
     for (uint32_t i = 0, count = block_count(channel); i < count; i++) {
         struct relay_block *block = &channel->signals->blocks[i];
@@ -138,13 +138,18 @@ void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bo
 {
     struct event *relayed = &channel->signals->message.relayed;
     struct relay_block *own = &channel->signals->blocks[block];
-    uint32_t served = NOT_STUCK;
+    uint32_t served = NOT_STUCK, passed_on = 0;
     for (;;) {
         uint32_t word = load_acquire(&relayed->word);
         if (load_acquire(stop))
             return;
         if (event_woken_generation(word) == served) {
             event_sleep(relayed, word, NEVER);
+            /* Once for each value, or two threads would wake each other for ever. */
+            if (block_count(channel) > 1 && load_relaxed(&relayed->word) != passed_on) {
+                passed_on = load_relaxed(&relayed->word);
+                event_pass_on(relayed);
+            }
             continue;
         }
         served = event_woken_generation(word);
@@ -156,5 +161,5 @@ void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bo
 void relay_rouse_threads(const struct channel *channel)
 {
     event_prepare(&channel->signals->message.relayed);
-    event_wake_sleepers(&channel->signals->message.relayed);
+    event_wake_sleepers(&channel->signals->message.relayed, INT_MAX);
 }
