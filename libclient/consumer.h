@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libclient/attachment.h"
+#include "libclient/pace.h"
 #include "libclient/wait.h"
 #include "shm/reader.h"
 
@@ -15,8 +16,7 @@ struct membership {
 };
 
 struct lanebus_consumer {
-    uint32_t burst; /* messages since a receive last found none */
-    uint32_t mean_burst;
+    struct pace pace;
     struct membership member;
     struct reader reader;
     struct waiter waiter;

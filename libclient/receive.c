@@ -6,15 +6,6 @@
 #include "libclient/options.h"
 #include "libclient/set.h"
 
-/* A consumer that has caught up with a stream lets it get ahead again, instead of pulling at each
- * line while it is written: a pause for each message of the burst. After only a few it may be in a
- * conversation, and does not. */
-#define CONVERSATION_BURST 3
-#define STREAM_PAUSES_MAX  128
-
-/* From this mean on, a consumer waits as one of a stream does. */
-#define STREAM_BURST 8
-
 ALWAYS_INLINE int take(struct lanebus_consumer *consumer, struct lanebus_message *message,
                        bool keep)
 {
@@ -42,12 +33,7 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
 {
     if (!is_deadline && time_ns < 0)
         return options_check_timeout("the timeout", time_ns);
-    if (consumer->burst > CONVERSATION_BURST)
-        for (uint32_t i = MIN(consumer->burst, STREAM_PAUSES_MAX); i > 0; i--)
-            cpu_relax();
-    consumer->mean_burst = (3 * consumer->mean_burst + MIN(consumer->burst, 8 * STREAM_BURST)) / 4;
-    consumer->waiter.is_streaming = consumer->mean_burst >= STREAM_BURST;
-    consumer->burst = 0;
+    consumer->waiter.is_streaming = pace_end_burst(&consumer->pace);
     if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
         return -EAGAIN;
     return waiter_wait(&consumer->waiter, is_deadline ? time_ns : deadline_after(time_ns),
@@ -63,7 +49,7 @@ ALWAYS_INLINE int take_first(struct lanebus_consumer *consumer, struct lanebus_m
 
 ALWAYS_INLINE int finish(struct lanebus_consumer *consumer)
 {
-    consumer->burst++;
+    consumer->pace.burst++;
     return reader_notify(&consumer->reader);
 }
 
@@ -120,7 +106,7 @@ int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_mess
         set_after_receive(consumer);
     if (r < 0)
         return r;
-    consumer->burst += count;
+    consumer->pace.burst += count;
     reader_notify(&consumer->reader);
     return (int)count;
 }
