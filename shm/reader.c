@@ -19,7 +19,7 @@ static int put_back_taken(struct reader *reader)
 {
     struct source *source = reader->taken;
     if (reader->plain)
-        source->accounted = source->walker.position.seq;
+        reader->plain->accounted = reader->plain->walker.position.seq;
     reader->plain = reader->plain_and_sole = reader->taken = NULL;
     return source ? merge_put_back(&reader->merge, source) : 0;
 }

@@ -42,7 +42,7 @@ static json_t *send_all(struct lanebus_producer *out, json_t *sends)
         int priority;
         json_int_t ttl_ms;
         unpack(send, "{s:s, s:i, s:I}", "body", &body, "priority", &priority, "ttl_ms", &ttl_ms);
-        int result = send_text(out, body, QOS(priority, ttl_ms));
+        int result = send_text(out, body, QOS(.priority = priority, .ttl_ms = ttl_ms));
         if (result == -ENOBUFS)
             json_array_append_new(rejected, json_string(body));
         else if (result != LANEBUS_DISCARDED)
