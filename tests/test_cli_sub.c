@@ -95,6 +95,7 @@ static void depth_skips_to_the_newest_and_reports_the_missed(void **state)
 {
     struct child *sub = START("sub", CHANNEL, "--depth", "1", "--count", "1", "--json");
     struct lanebus_producer *out = open_heard(state);
+    wait_until(is_asleep(sub->pid)); /* a receive that is under way may still take the first */
     child_pause(sub);
     send_words(out, "a b c");
     child_signal(sub, SIGCONT);
