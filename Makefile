@@ -55,7 +55,7 @@ $(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
 	objcopy --localize-hidden $(BUILD)/obj/lanebus.o
 	$(AR) rcs $@ $(BUILD)/obj/lanebus.o
 
-$(BUILD)/bin/lanebusd: $(call objects,daemon/*.c) $(SHM_OBJECTS)
+$(BUILD)/bin/lanebusd: $(call objects,daemon/*.c journal/*.c) $(SHM_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) $^ -luring -linih -o $@
 

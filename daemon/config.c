@@ -47,6 +47,9 @@ static int add_channel(struct parser *parser, const char *name)
     int r = name_check("channel", name);
     if (r < 0)
         return r;
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (strcmp(config->channels[i].name, name) == 0)
+            return error_set(-EEXIST, "channel \"%s\" has a section already", name);
     if ((config->channel_count & (config->channel_count - 1)) == 0) {
         void *grown =
             reallocarray(config->channels, 2 * config->channel_count + 1, sizeof *config->channels);

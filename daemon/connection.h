@@ -10,6 +10,7 @@ struct connection {
     struct watch watch;
     struct server *server;
     struct ucred peer;
+    uint64_t client;
     struct member_list members;
     uint64_t stop_serial; /* of a stop request, which is answered when the daemon has left */
     LIST_ENTRY(connection) link;

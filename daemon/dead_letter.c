@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "daemon/log.h"
+#include "daemon/recorder.h"
 #include "daemon/scratch.h"
 #include "shm/lease.h"
 #include "shm/message.h"
 #include "shm/slots.h"
 #include "shm/writer.h"
+
+#define MOVES_PER_SYNC 256
 
 static int send_copy(struct writer *writer, struct channel *from, const struct lease *lease)
 {
@@ -27,24 +31,35 @@ static int send_copy(struct writer *writer, struct channel *from, const struct l
     return 0;
 }
 
-static uint64_t send_parked(struct writer *writer, struct channel *from)
+/* Each is on the other channel's disk, if it has one, before it leaves this one. */
+static uint64_t send_parked(struct writer *writer, struct channel *from, struct hosted *to)
 {
+    struct lease_scan scan = { 0 }, sent[MOVES_PER_SYNC];
     uint64_t moved = 0;
-    for (struct lease_scan scan = { 0 }; lease_next(from, &scan);) {
-        if (lease_state(scan.word) != LEASE_PARKED)
-            continue;
-        int r = send_copy(writer, from, scan.lease);
-        if (r == 0)
-            moved += lease_drop(from, scan.index, scan.word);
-        else if (r != -EMSGSIZE)
-            break;
+    for (size_t count = MOVES_PER_SYNC; count == MOVES_PER_SYNC;) {
+        for (count = 0; count < MOVES_PER_SYNC && lease_next(from, &scan);) {
+            if (lease_state(scan.word) != LEASE_PARKED)
+                continue;
+            int r = writer->admission.settings.journal_error ? -EIO
+                                                             : send_copy(writer, from, scan.lease);
+            if (r == 0)
+                sent[count++] = scan;
+            else if (r != -EMSGSIZE)
+                break;
+        }
+        if (count &&
+            recorder_sync(to) < 0) /* they are in its memory, and will be written when it can */
+            log_line("%s", error_text());
+        for (size_t i = 0; i < count; i++)
+            moved += lease_drop(from, sent[i].index, sent[i].word);
     }
     return moved;
 }
 
 static uint64_t move_through_slot(struct registry *registry, struct channel *from,
-                                  struct channel *to, uint32_t slot)
+                                  struct hosted *target, uint32_t slot)
 {
+    struct channel *to = &target->channel;
     struct writer writer;
     struct carver memory = { 0 };
     size_t size;
@@ -53,7 +68,7 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
     if (scratch_map(&memory, &size) == 0 && slots_open_producer(to, slot) == 0) {
         writer_init(&writer, to, slot, &memory);
         if (writer_open(&writer, (struct origin){ .sender = registry_new_id(registry) }) == 0)
-            moved = send_parked(&writer, from);
+            moved = send_parked(&writer, from, target);
         slots_close_producer(to, slot);
         if (moved)
             slots_wake_consumers(to);
@@ -62,21 +77,31 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
     return moved;
 }
 
+/* A new one is a queue, which keeps what it is sent until somebody comes to look. */
+static int find_or_create(struct registry *registry, const struct hosted *from, struct hosted **to)
+{
+    const char *name = from->settings.dead_letter;
+    const struct lanebus_settings queue = {
+        .stated = LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST,
+        .kind = LANEBUS_QUEUE,
+        .persist = from->channel.geometry.journals ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE,
+    };
+    if (registry_find(registry, name, to) == 0)
+        return 0;
+    int r =
+        queue.persist == LANEBUS_PERSIST_ALL ? registry_create_static(registry, name, &queue) : 0;
+    return r < 0 ? r : registry_obtain(registry, name, &queue, true, to);
+}
+
 bool dead_letter_move_parked(struct registry *registry, struct hosted *from)
 {
-    /* A queue keeps what it is sent until somebody comes to look. */
-    const struct lanebus_settings queue = { .stated = LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER,
-                                            .kind = LANEBUS_QUEUE };
-    const char *name = from->settings.dead_letter;
     struct hosted *to;
-    if ((registry_find(registry, name, &to) < 0 &&
-         registry_obtain(registry, name, &queue, true, &to) < 0) ||
-        to == from)
+    if (find_or_create(registry, from, &to) < 0 || to == from)
         return false;
 
     struct table *producers = &to->members[PRODUCER];
     int slot = producers->count < to->settings.max_producers ? table_add(producers, to) : -1;
-    uint64_t moved = slot < 0 ? 0 : move_through_slot(registry, &from->channel, &to->channel, slot);
+    uint64_t moved = slot < 0 ? 0 : move_through_slot(registry, &from->channel, to, slot);
     if (slot >= 0)
         table_remove(producers, slot);
     counter_add(&from->channel.header->dead_lettered, moved);

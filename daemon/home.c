@@ -13,16 +13,64 @@
 
 #include "shm/control.h"
 
-/* Removes the objects of a daemon that was killed. */
-static void remove_stale_memory(const struct home *home)
+#define CLIENTS_FILE "clients"
+
+static int read_boot_id(char id[BOOT_ID_SIZE])
 {
-    DIR *folder = opendir("/dev/shm");
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, home->shm_prefix, strlen(home->shm_prefix)) == 0)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    int r = file && fscanf(file, "%39s", id) == 1
+                ? 0
+                : error_from_errno("cannot read /proc/sys/kernel/random/boot_id: %m");
+    if (file)
+        fclose(file);
+    return r;
+}
+
+static struct flock one_byte(uint64_t byte)
+{
+    return (struct flock){ .l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1 };
+}
+
+int lock_byte(int fd, uint64_t byte)
+{
+    struct flock lock = one_byte(byte);
+    return fcntl(fd, F_OFD_SETLK, &lock) < 0 ? error_from_errno("the daemon cannot lock a file: %m")
+                                             : 0;
+}
+
+bool byte_is_locked(int fd, uint64_t byte)
+{
+    struct flock lock = one_byte(byte);
+    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+static int open_clients_file(const struct home *home)
+{
+    int fd =
+        openat(home->directory_fd, CLIENTS_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return fd < 0
+               ? error_from_errno("the daemon cannot open %s/" CLIENTS_FILE ": %m", home->directory)
+               : fd;
+}
+
+int home_admit_client(const struct home *home, uint64_t client)
+{
+    int fd = open_clients_file(home), r = fd < 0 ? fd : lock_byte(fd, client);
+    if (r < 0 && fd >= 0)
+        close(fd);
+    return r < 0 ? r : fd;
+}
+
+static int furnish(struct home *home)
+{
+    static const char *const folders[] = { DOORBELL_FOLDER, LEDGER_FOLDER };
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (mkdirat(home->directory_fd, folders[i], 0700) < 0 && errno != EEXIST)
+            return error_from_errno("cannot make %s/%s: %m", home->directory, folders[i]);
+    int r = home->clients_fd = open_clients_file(home);
+    if (r < 0 || (r = read_boot_id(home->boot_id)) < 0)
+        return r;
+    return doorbell_sender_open(&home->doorbells, home->directory);
 }
 
 int home_claim(struct home *home, const char *directory)
@@ -48,10 +96,7 @@ int home_claim(struct home *home, const char *directory)
 
     snprintf(home->shm_prefix, sizeof home->shm_prefix, "lanebus-%jx-%jx-",
              (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    remove_stale_memory(home);
-    if (mkdirat(home->directory_fd, DOORBELL_FOLDER, 0700) < 0 && errno != EEXIST)
-        return error_from_errno("cannot make %s/" DOORBELL_FOLDER ": %m", home->directory);
-    return doorbell_sender_open(&home->doorbells, home->directory);
+    return furnish(home);
 }
 
 int home_listen(struct home *home)
@@ -117,7 +162,9 @@ void home_leave(struct home *home)
         unlinkat(home->directory_fd, CONTROL_SOCKET_NAME, 0);
         close(home->listener);
     }
+    if (home->clients_fd >= 0)
+        close(home->clients_fd);
     if (home->directory_fd >= 0)
         close(home->directory_fd);
-    home->listener = home->directory_fd = -1;
+    home->clients_fd = home->listener = home->directory_fd = -1;
 }

@@ -7,22 +7,34 @@
 #include "shm/doorbell.h"
 
 #define SHM_PREFIX_SIZE 48
+#define BOOT_ID_SIZE    40
+#define LEDGER_FOLDER   "channels"
 
 struct home {
     char directory[PATH_MAX];
     char shm_prefix[SHM_PREFIX_SIZE]; /* starts the name of each shared-memory object of this bus */
     int directory_fd;                 /* locked */
     int listener;
+    int clients_fd; /* a file in which each client locks one byte */
+    char boot_id[BOOT_ID_SIZE];
     struct doorbell_sender doorbells;
 };
 
-#define HOME_CLOSED ((struct home){ .directory_fd = -1, .listener = -1, .doorbells.fd = -1 })
+#define HOME_CLOSED                                                                                \
+    ((struct home){ .directory_fd = -1, .listener = -1, .clients_fd = -1, .doorbells.fd = -1 })
 
 /* Makes the folder if need be, and locks it. -EADDRINUSE: another daemon has it. */
 int home_claim(struct home *home, const char *directory);
 
 /* Clients can connect from here on. */
 int home_listen(struct home *home);
+
+/* The lock lasts as long as any descriptor or mapping of that opening of the file. */
+int lock_byte(int fd, uint64_t byte);
+bool byte_is_locked(int fd, uint64_t byte);
+
+/* Returns a descriptor for a new client to keep, which says to any daemon that it lives. */
+int home_admit_client(const struct home *home, uint64_t client);
 
 /* Removes the sockets of pollers that have died. Returns whether some were too new to tell. */
 bool home_sweep_doorbells(const struct home *home);

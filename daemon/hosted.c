@@ -8,26 +8,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/ledger.h"
+#include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "shm/slots.h"
 
 enum object { MESSAGES, CURSORS };
 
 struct object_name {
-    char text[sizeof((struct hosted *)0)->shm_name + 16];
+    char text[SHM_PREFIX_SIZE + 32];
 };
 
-static struct object_name object_name(const struct hosted *hosted, enum object object)
+static struct object_name object_name(const struct home *home, uint64_t id, enum object object)
 {
     struct object_name name;
-    snprintf(name.text, sizeof name.text, "/%s.%s", hosted->shm_name,
+    snprintf(name.text, sizeof name.text, "/%s%" PRIx64 ".%s", home->shm_prefix, id,
              object == MESSAGES ? "messages" : "cursors");
     return name;
 }
 
 static int open_object(const struct hosted *hosted, enum object object, int flags)
 {
-    struct object_name name = object_name(hosted, object);
+    struct object_name name = object_name(hosted->home, hosted->id, object);
     int fd = shm_open(name.text, flags, 0600);
     if (fd >= 0)
         return fd;
@@ -37,9 +39,9 @@ static int open_object(const struct hosted *hosted, enum object object, int flag
     return error_from_errno("the daemon cannot open /dev/shm%s: %m", name.text);
 }
 
-static int create_object(const struct hosted *hosted, enum object object, uint64_t size)
+static int open_sized(const struct hosted *hosted, enum object object, uint64_t size, bool is_new)
 {
-    int fd = open_object(hosted, object, O_RDWR | O_CREAT | O_EXCL);
+    int fd = open_object(hosted, object, O_RDWR | (is_new ? O_CREAT | O_EXCL : 0));
     if (fd >= 0 && ftruncate(fd, (off_t)size) < 0) {
         int r = error_from_errno("cannot size shared memory to %" PRIu64 " bytes: %m", size);
         close(fd);
@@ -48,52 +50,79 @@ static int create_object(const struct hosted *hosted, enum object object, uint64
     return fd;
 }
 
-static int make_memory(struct hosted *hosted, const char *name)
+static int map_memory(struct hosted *hosted, const char *name, const struct geometry *geometry,
+                      bool is_new)
 {
-    struct geometry geometry = geometry_from_settings(&hosted->settings);
-    hosted->lock_fd = create_object(hosted, CURSORS, geometry.cursors_size);
+    hosted->lock_fd = open_sized(hosted, CURSORS, geometry->cursors_size, is_new);
     if (hosted->lock_fd < 0)
         return hosted->lock_fd;
-    int messages_fd = create_object(hosted, MESSAGES, geometry.messages_size);
+    int messages_fd = open_sized(hosted, MESSAGES, geometry->messages_size, is_new);
     if (messages_fd < 0)
         return messages_fd;
-    int r = channel_map(&hosted->channel, name, &geometry, messages_fd, hosted->lock_fd, true);
+    struct channel *channel = &hosted->channel;
+    int r = channel_map(channel, name, geometry, messages_fd, hosted->lock_fd, true);
     close(messages_fd);
-    return r < 0 ? r : slots_format(&hosted->channel);
+    channel->doorbells = &hosted->home->doorbells;
+    if (r < 0 || (r = slots_format(channel)) < 0 || (r = slots_adopt(channel)) < 0)
+        return r;
+
+    slots_set_live(channel, &hosted->settings);
+    /* A barrier interrupts every CPU that runs a client, and a daemon that cannot run one could
+     * not restore the fences for a client that cannot either. */
+    if (geometry->realtime || !fencing_can_join())
+        slots_force_fences(channel);
+    return 0;
+}
+
+static int open_hosted(struct hosted wanted, const char *name, const struct geometry *geometry,
+                       bool is_new, struct hosted **out)
+{
+    struct hosted *hosted = malloc(sizeof *hosted);
+    if (!hosted)
+        return error_set(-ENOMEM, "the daemon is out of memory");
+    *hosted = wanted;
+    int r = map_memory(hosted, name, geometry, is_new);
+    if (r == 0)
+        *out = hosted;
+    else if (is_new)
+        hosted_discard(hosted);
+    else
+        hosted_free(hosted);
+    return r;
 }
 
 int hosted_create(const struct home *home, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out)
 {
-    struct hosted *hosted = malloc(sizeof *hosted);
-    if (!hosted)
-        return error_set(-ENOMEM, "the daemon is out of memory");
-    *hosted = (struct hosted){ .settings = *settings, .lock_fd = -1 };
-    snprintf(hosted->shm_name, sizeof hosted->shm_name, "%s%" PRIx64, home->shm_prefix, id);
-    int r = make_memory(hosted, name);
-    if (r < 0) {
-        hosted_unlink(hosted);
-        hosted_free(hosted);
-        return r;
-    }
-    hosted->channel.doorbells = &home->doorbells;
-    slots_set_live(&hosted->channel, settings);
-    /* A barrier interrupts every CPU that runs a client, and a daemon that cannot run one could
-     * not restore the fences for a client that cannot either. */
-    if (settings->realtime || !fencing_can_join())
-        slots_force_fences(&hosted->channel);
-    *out = hosted;
-    return 0;
+    struct geometry geometry = geometry_from_settings(settings);
+    return open_hosted((struct hosted){ .home = home, .id = id, .settings = *settings }, name,
+                       &geometry, true, out);
 }
 
-void hosted_unlink(struct hosted *hosted)
+int hosted_reopen(const struct home *home, uint64_t id, const char *name,
+                  const struct lanebus_settings *settings, const struct geometry *geometry,
+                  struct hosted **out)
 {
-    shm_unlink(object_name(hosted, MESSAGES).text);
-    shm_unlink(object_name(hosted, CURSORS).text);
+    return open_hosted((struct hosted){ .home = home, .id = id, .settings = *settings }, name,
+                       geometry, false, out);
+}
+
+void hosted_unlink(const struct home *home, uint64_t id)
+{
+    shm_unlink(object_name(home, id, MESSAGES).text);
+    shm_unlink(object_name(home, id, CURSORS).text);
+}
+
+void hosted_discard(struct hosted *hosted)
+{
+    ledger_remove(hosted->home, hosted->id);
+    hosted_unlink(hosted->home, hosted->id);
+    hosted_free(hosted);
 }
 
 void hosted_free(struct hosted *hosted)
 {
+    recorder_stop(hosted, false);
     senders_stop(hosted);
     if (hosted->leases_due)
         LIST_REMOVE(hosted, leasing);
@@ -108,20 +137,13 @@ void hosted_free(struct hosted *hosted)
     free(hosted);
 }
 
-static struct flock member_byte(uint64_t member)
-{
-    return (struct flock){ .l_type = F_WRLCK, .l_start = (off_t)member, .l_len = 1 };
-}
-
 int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[2])
 {
     int messages = open_object(hosted, MESSAGES, role == PRODUCER ? O_RDWR : O_RDONLY);
     if (messages < 0)
         return messages;
     int cursors = open_object(hosted, CURSORS, O_RDWR), r = MIN(cursors, 0);
-    struct flock lock = member_byte(member);
-    if (r == 0 && fcntl(cursors, F_OFD_SETLK, &lock) < 0) {
-        r = error_from_errno("cannot lock a byte of channel \"%s\": %m", hosted->channel.name);
+    if (r == 0 && (r = lock_byte(cursors, member)) < 0) {
         close(cursors);
     }
     if (r < 0) {
@@ -135,6 +157,5 @@ int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role
 
 bool hosted_is_locked_by(const struct hosted *hosted, uint64_t member)
 {
-    struct flock lock = member_byte(member);
-    return fcntl(hosted->lock_fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+    return byte_is_locked(hosted->lock_fd, member);
 }

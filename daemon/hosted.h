@@ -10,17 +10,24 @@
 
 enum role { PRODUCER, CONSUMER, ROLES };
 
+#define JOURNAL_FILE_SIZE 48
+
 struct hosted {
     struct channel channel;
     struct lanebus_settings settings;
-    bool is_static;
+    const struct home *home;
+    uint64_t id; /* names its objects and its ledger */
+    bool is_static, is_from_config;
     bool is_deleted;             /* out of the registry; it stays until its members have gone */
     struct table members[ROLES]; /* of struct member */
     struct table subscriptions;  /* of struct subscriber */
     uint32_t named_count;
     struct senders *senders;
     int lock_fd; /* the cursors object, in which each member locks one byte */
-    char shm_name[SHM_PREFIX_SIZE + 24];
+
+    struct recorder *recorder;
+    char journal_file[JOURNAL_FILE_SIZE]; /* empty if it does not persist */
+    bool journal_was_damaged;
 
     int64_t keep_until; /* a dynamic one that only its messages keep; on EXPIRY_CLOCK; else 0 */
     int64_t leases_due; /* when its leases need another look; 0 if it has never had any */
@@ -31,9 +38,17 @@ struct hosted {
 int hosted_create(const struct home *home, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out);
 
+/* Maps the objects that an earlier daemon made. -ESTALE: they have been removed. */
+int hosted_reopen(const struct home *home, uint64_t id, const char *name,
+                  const struct lanebus_settings *settings, const struct geometry *geometry,
+                  struct hosted **out);
+
 /* Removes the objects' names. Clients keep the memory that they have mapped. */
-void hosted_unlink(struct hosted *hosted);
+void hosted_unlink(const struct home *home, uint64_t id);
 void hosted_free(struct hosted *hosted);
+
+/* Removes its ledger and its objects, and frees it. A journal stays. */
+void hosted_discard(struct hosted *hosted);
 
 /* Opens both objects anew for a member. The second holds its lock, for as long as any descriptor
  * or mapping of it lasts. */

@@ -5,6 +5,7 @@
 
 #include "daemon/log.h"
 #include "daemon/member.h"
+#include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "daemon/survey.h"
 #include "shm/lease.h"
@@ -152,6 +153,7 @@ static void describe_channel(const struct hosted *hosted, const struct census *c
         stat->depth[lane] = census->lanes[lane].seq + census->leased[lane].seq;
     for (uint32_t i = 0; i < census->ring_count; i++)
         stat->sent += census->counts[census->rings[i]].tail.seq;
+    recorder_describe(hosted, stat);
     count_memory(&hosted->channel, stat);
     count_losses(&hosted->channel, &stat->losses);
 }
@@ -162,8 +164,8 @@ static void write_channel(struct hosted *hosted, struct descriptions all, uint32
     uint32_t slots = hosted->subscriptions.size, *first = links, *next = links + slots;
     struct lanebus_channel_stat stat;
     struct survey survey;
-    memset(&stat, 0, sizeof stat);        /* its padding goes to the client */
-    if (survey_take(&survey, hosted) < 0) /* a damaged channel is still listed */
+    memset(&stat, 0, sizeof stat);                  /* its padding goes to the client */
+    if (survey_take(&survey, &hosted->channel) < 0) /* a damaged channel is still listed */
         log_line("%s", error_text());
     describe_channel(hosted, &survey.census, &stat);
     stat.consumers = describe_consumers(hosted, all, first, next);

@@ -2,6 +2,7 @@
  * the host refuses that, as container runtimes do by default. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum loop_kind { LOOP_BEST, LOOP_URING, LOOP_EPOLL };
@@ -18,6 +19,7 @@ struct loop;
 
 struct loop_backend {
     const char *name;
+    bool is_uring;
     int (*watch)(struct loop *loop, struct watch *watch);
     void (*forget)(struct loop *loop, struct watch *watch);
     int (*turn)(struct loop *loop, int64_t timeout_ns); /* waits once, and calls back */

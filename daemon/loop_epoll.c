@@ -57,8 +57,8 @@ static void close_loop(struct loop *loop)
 
 int loop_open_epoll(struct loop **loop)
 {
-    static const struct loop_backend backend = { "epoll", start_watching, stop_watching, turn,
-                                                 close_loop };
+    static const struct loop_backend backend = { "epoll",       false, start_watching,
+                                                 stop_watching, turn,  close_loop };
     struct epoll_loop *epoll = malloc(sizeof *epoll);
     if (!epoll)
         return error_set(-ENOMEM, "out of memory");

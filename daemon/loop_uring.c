@@ -113,8 +113,8 @@ static void close_loop(struct loop *loop)
 
 int loop_open_uring(struct loop **loop)
 {
-    static const struct loop_backend backend = { "io_uring", start_watching, stop_watching, turn,
-                                                 close_loop };
+    static const struct loop_backend backend = { "io_uring",    true, start_watching,
+                                                 stop_watching, turn, close_loop };
     struct uring_loop *uring = calloc(1, sizeof *uring);
     if (!uring)
         return error_set(-ENOMEM, "out of memory");

@@ -16,7 +16,7 @@
 enum { EXIT_MISUSE = 2, EXIT_BUS_TAKEN = 3 };
 
 struct arguments {
-    const char *directory, *config;
+    const char *directory, *state_directory, *config;
     enum loop_kind loop;
     bool background;
 };
@@ -26,6 +26,10 @@ const char *argp_program_version = "lanebusd " LANEBUS_VERSION;
 static const struct argp_option options[] = {
     { "dir", 'd', "FOLDER", 0,
       "The bus folder. Default: $LANEBUS_DIR, else $XDG_RUNTIME_DIR/lanebus, else /tmp/lanebus-UID",
+      0 },
+    { "state-dir", 's', "FOLDER", 0,
+      "Where persistent channels are kept. Default: $LANEBUS_STATE_DIR, else a folder of this "
+      "bus's own in $XDG_STATE_HOME/lanebus or ~/.local/state/lanebus",
       0 },
     { "config", 'c', "FILE", 0,
       "The config file. Default, for the default bus alone: lanebus/lanebusd.conf in "
@@ -44,6 +48,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     switch (key) {
     case 'd':
         arguments->directory = value;
+        return 0;
+    case 's':
+        arguments->state_directory = value;
         return 0;
     case 'c':
         arguments->config = value;
@@ -97,12 +104,14 @@ static int serve(const struct arguments *arguments, const struct config *config,
     sigaddset(&endings, SIGHUP);
     sigprocmask(SIG_BLOCK, &endings, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     struct server server;
     struct watch signals = { signalfd(-1, &endings, SFD_CLOEXEC), stop_on_signal, &server, NULL };
     if (signals.fd < 0)
         return error_from_errno("signalfd: %m");
-    int r = server_open(&server, arguments->directory, config, arguments->loop);
+    int r = server_open(&server, arguments->directory, arguments->state_directory, config,
+                        arguments->loop);
     if (r == 0)
         r = loop_watch(server.loop, &signals);
     if (r == 0 && arguments->background)

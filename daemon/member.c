@@ -12,6 +12,9 @@
 #include "shm/slots.h"
 #include "shm/subscription.h"
 
+/* Each test of a lock walks all the locks of its channel. */
+#define FEW_MEMBERS 64
+
 static int compare_ids(const void *a, const void *b)
 {
     uint64_t first = ((const struct member *)a)->id, second = ((const struct member *)b)->id;
@@ -110,6 +113,7 @@ static struct hosted *dismiss(struct members *members, struct member *member)
         unsubscribe(members->registry, member);
     else if (slots_close_producer(&member->hosted->channel, member->slot) < 0)
         log_line("%s", error_text());
+    ledger_write_member(member->hosted, member->role, member->slot, &(struct ledger_member){ 0 });
     return unseat(members, member);
 }
 
@@ -134,8 +138,9 @@ int members_admit(struct members *members, const struct member *applicant,
     r = tsearch(member, &members->by_id, compare_ids)
             ? hosted_open_for(member->hosted, member->id, member->role, fds)
             : error_set(-ENOMEM, "the daemon is out of memory");
-    if (r == 0 && member->role == CONSUMER &&
-        (r = subscribe(members->registry, member, request)) < 0) {
+    if (r == 0 &&
+        ((member->role == CONSUMER && (r = subscribe(members->registry, member, request)) < 0) ||
+         (r = member_record(member)) < 0)) {
         close(fds[0]);
         close(fds[1]);
     }
@@ -144,6 +149,59 @@ int members_admit(struct members *members, const struct member *applicant,
     else
         *out = member;
     return r;
+}
+
+int member_record(const struct member *member)
+{
+    const struct subscriber *subscriber = member->subscriber;
+    struct ledger_member entry = {
+        .id = member->id,
+        .client = member->client,
+        .pid = member->identity.pid,
+        .subscription = subscriber ? subscriber->slot : NO_SUBSCRIPTION,
+        .is_leased = subscriber && subscriber->is_leased,
+        .began_subscription = member->began_subscription,
+        .may_relay = member->may_relay,
+        .is_detached = member->is_detached,
+    };
+    memcpy(entry.label, member->identity.label, sizeof entry.label);
+    return ledger_write_member(member->hosted, member->role, member->slot, &entry);
+}
+
+int members_adopt(struct members *members, struct hosted *hosted, enum role role, uint32_t slot,
+                  const struct ledger_member *entry)
+{
+    struct member *member = malloc(sizeof *member);
+    if (!member || table_put(&hosted->members[role], slot, member) < 0) {
+        free(member);
+        return error_set(-ENOMEM, "the daemon is out of memory");
+    }
+    *member = (struct member){
+        .id = entry->id,
+        .client = entry->client,
+        .hosted = hosted,
+        .role = role,
+        .slot = slot,
+        .identity = { .consumer = entry->id, .pid = entry->pid },
+        .began_subscription = entry->began_subscription,
+        .may_relay = entry->may_relay,
+        .is_detached = entry->is_detached,
+        .block = NO_BLOCK,
+        .list = &members->orphans,
+    };
+    memcpy(member->identity.label, entry->label, LANEBUS_LABEL_MAX);
+    TAILQ_INSERT_TAIL(member->list, member, link);
+    registry_note_id(members->registry, MAX(entry->id, entry->client));
+
+    if (entry->subscription != NO_SUBSCRIPTION &&
+        !(member->subscriber = subscriber_at(hosted, entry->subscription)))
+        member->subscriber = subscriber_adopt(members->registry, hosted, entry->subscription, NULL,
+                                              entry->is_leased);
+    if (member->subscriber)
+        member->subscriber->consumer_count++;
+    return tsearch(member, &members->by_id, compare_ids)
+               ? 0
+               : error_set(-ENOMEM, "the daemon is out of memory");
 }
 
 struct member *members_find(const struct members *members, uint64_t id)
@@ -170,16 +228,36 @@ static bool is_alive(const struct member *member)
     return hosted_is_locked_by(member->hosted, member->id);
 }
 
+/* Returns its channel, which may be due to go. */
+static struct hosted *bury(struct members *members, struct member *member)
+{
+    members->some_have_died = true;
+    bool is_producer = member->role == PRODUCER;
+    relay_wake_block(&member->hosted->channel, member->block);
+    struct hosted *hosted = dismiss(members, member);
+    if (is_producer) /* it may have died before a wake-up, or in a transaction that has now gone
+                        ahead */
+        slots_wake_consumers(&hosted->channel);
+    return hosted;
+}
+
 void members_reap(struct members *members, struct member_list *list)
 {
     for (struct member *next = TAILQ_FIRST(list), *member; (member = next);) {
         next = TAILQ_NEXT(member, link);
-        if (!is_alive(member)) {
-            members->some_have_died = true;
-            if (member->role == PRODUCER) /* perhaps between a commit and its wake-up */
-                slots_wake_consumers(&member->hosted->channel);
-            relay_wake_block(&member->hosted->channel, member->block);
-            members_remove(members, member);
+        if (!is_alive(member))
+            registry_review(members->registry, bury(members, member));
+    }
+}
+
+void members_reap_channel(struct members *members, struct hosted *hosted)
+{
+    for (enum role role = 0; role < ROLES && !TAILQ_EMPTY(&members->orphans); role++) {
+        const struct table *table = &hosted->members[role];
+        for (uint32_t slot = 0; table->count <= FEW_MEMBERS && slot < table->size; slot++) {
+            struct member *member = table->entries[slot];
+            if (member && member->list == &members->orphans && !is_alive(member))
+                bury(members, member);
         }
     }
 }
@@ -195,12 +273,10 @@ void members_spot_check(struct members *members, struct member_list *list)
     }
 }
 
-void members_close(struct members *members)
+void members_forget(struct members *members, struct hosted *hosted)
 {
-    for (struct member *next = TAILQ_FIRST(&members->orphans), *member; (member = next);) {
-        next = TAILQ_NEXT(member, link);
-        struct hosted *hosted = unseat(members, member);
-        if (hosted->is_deleted)
-            registry_review(members->registry, hosted);
-    }
+    for (enum role role = 0; role < ROLES; role++)
+        for (uint32_t slot = 0; slot < hosted->members[role].size; slot++)
+            if (hosted->members[role].entries[slot])
+                unseat(members, hosted->members[role].entries[slot]);
 }

@@ -2,13 +2,14 @@
  * after its close or its death. */
 #pragma once
 
+#include "daemon/ledger.h"
 #include "daemon/subscriber.h"
 #include "shm/control.h"
 
 TAILQ_HEAD(member_list, member);
 
 struct member {
-    uint64_t id;
+    uint64_t id, client;
     struct hosted *hosted;
     enum role role;
     uint32_t slot;
@@ -32,10 +33,17 @@ struct members {
     bool some_have_died; /* since the caller last cleared this */
 };
 
-/* Gives a member, of which `hosted`, `list` and the pid are set, what an open has asked for: its
- * slot, its subscription, and the descriptors to send to it. */
+/* Gives a member, of which `hosted`, `list`, `client` and the pid are set, what an open has asked
+ * for: its slot, its subscription, and the descriptors to send to it. */
 int members_admit(struct members *members, const struct member *applicant,
                   const struct control_request *request, struct member **out, int fds[2]);
+
+/* Takes over, as an orphan, a member of an earlier daemon's. */
+int members_adopt(struct members *members, struct hosted *hosted, enum role role, uint32_t slot,
+                  const struct ledger_member *entry);
+
+/* Writes it to the ledger, after a change. */
+int member_record(const struct member *member);
 
 struct member *members_find(const struct members *members, uint64_t id);
 void members_remove(struct members *members, struct member *member);
@@ -48,5 +56,8 @@ void members_reap(struct members *members, struct member_list *list);
  * forked child holds the socket, but then all of them are dead. */
 void members_spot_check(struct members *members, struct member_list *list);
 
-/* Forgets the orphans without cleaning up after them, since they may be alive. */
-void members_close(struct members *members);
+/* Removes the dead among the orphans of one channel, if it has few. */
+void members_reap_channel(struct members *members, struct hosted *hosted);
+
+/* Frees a channel's members without cleaning up after them, since they may be alive. */
+void members_forget(struct members *members, struct hosted *hosted);

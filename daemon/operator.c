@@ -60,7 +60,7 @@ static int purge_rings(struct hosted *hosted, uint64_t *count)
 {
     struct survey survey;
     struct census *census = &survey.census;
-    int r = survey_take(&survey, hosted);
+    int r = survey_take(&survey, &hosted->channel);
     for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
         struct ring_count *ring = &census->counts[census->rings[i]];
         if ((r = walker_seek(&ring->first, &hosted->channel, ring->tail.seq)) == 0)
@@ -114,6 +114,8 @@ int operator_unsubscribe(struct hosted *hosted, const char *name)
         return error_set(-EBUSY,
                          "subscription \"%s\" of channel \"%s\" has %u consumers; close them first",
                          name, hosted->channel.name, subscriber->consumer_count);
-    subscriber_remove(hosted, subscriber);
-    return 0;
+    r = subscriber_remove(hosted, subscriber);
+    return r < 0 ? error_set(r, "the subscription is deleted, but that is not saved: %s",
+                             error_text())
+                 : 0;
 }

@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/ledger.h"
+#include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "daemon/subscriber.h"
 #include "daemon/survey.h"
+#include "journal/format.h"
 #include "shm/bell.h"
 #include "shm/settings.h"
 #include "shm/slots.h"
@@ -23,24 +27,29 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-void registry_init(struct registry *registry, const struct home *home, const struct config *config)
+void registry_init(struct registry *registry, const struct home *home, struct store *store,
+                   const struct config *config)
 {
     /* Giving out an id takes more than a microsecond, so the next run starts above them all. */
     *registry = (struct registry){ .home = home,
                                    .config = config,
+                                   .store = store,
                                    .last_id = clock_ns(CLOCK_REALTIME) / NS_PER_US };
 }
 
-static void discard(void *name)
+void registry_close(struct registry *registry, void (*dispose)(struct hosted *, void *),
+                    void *context)
 {
-    hosted_unlink(hosted_of(name));
-    hosted_free(hosted_of(name));
+    while (registry->by_name) {
+        const char *name = *(const char **)registry->by_name;
+        tdelete(name, &registry->by_name, compare_names);
+        dispose(hosted_of(name), context);
+    }
 }
 
-void registry_close(struct registry *registry)
+void registry_note_id(struct registry *registry, uint64_t used)
 {
-    tdestroy(registry->by_name, discard);
-    registry->by_name = NULL;
+    registry->last_id = MAX(registry->last_id, used); /* the date may have been set back */
 }
 
 uint64_t registry_new_id(struct registry *registry)
@@ -64,31 +73,76 @@ static int check_dead_letter(const char *name, const struct lanebus_settings *st
     return error_set(-EINVAL, "dead-letter is \"%s\"; it must be another channel", name);
 }
 
+int registry_build(struct registry *registry, const char *name,
+                   const struct lanebus_settings *settings, struct hosted **hosted)
+{
+    int r = hosted_create(registry->home, registry_new_id(registry), name, settings, hosted);
+    if (r == 0 && settings->kind == LANEBUS_QUEUE &&
+        (r = subscriber_create_shared(registry, *hosted, "", &(struct subscriber *){ NULL })) < 0)
+        hosted_discard(*hosted);
+    return r;
+}
+
+static int start_journal(struct registry *registry, struct hosted *hosted, bool is_new)
+{
+    if (hosted->settings.persist == LANEBUS_PERSIST_NONE)
+        return 0;
+    if (!hosted->journal_file[0])
+        snprintf(hosted->journal_file, sizeof hosted->journal_file, "%" PRIx64 JOURNAL_SUFFIX,
+                 hosted->id);
+    int r = recorder_start(hosted, registry->store);
+    return hosted->recorder && !is_new ? 0 : r;
+}
+
+static int remove_journal(struct registry *registry, struct hosted *hosted)
+{
+    hosted->is_deleted = true;
+    recorder_stop(hosted, false);
+    return hosted->journal_file[0] ? store_remove(registry->store, hosted->journal_file) : 0;
+}
+
+int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new)
+{
+    int r = start_journal(registry, hosted, is_new);
+    if (r == 0)
+        r = ledger_write_head(hosted, false);
+    if (r == 0 && !tsearch(hosted->channel.name, &registry->by_name, compare_names))
+        r = error_set(-ENOMEM, "the daemon is out of memory");
+    if (r < 0 && is_new)
+        remove_journal(registry, hosted);
+    registry->count += r == 0;
+    return r;
+}
+
 static int create(struct registry *registry, const char *name,
-                  const struct lanebus_settings *stated, struct hosted **hosted)
+                  const struct lanebus_settings *stated, bool is_static, struct hosted **hosted)
 {
     if (registry->count >= (size_t)registry->config->max_channels)
         return error_set(
             -EUSERS,
             "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
             registry->count);
+    if (!is_static && stated->persist > LANEBUS_PERSIST_NONE)
+        return error_set(
+            -EINVAL,
+            "channel \"%s\" does not exist, and only a static one can persist; create it first",
+            name);
+
+    /* These two may come from the daemon's defaults, which are for all channels. */
     struct lanebus_settings settings = settings_resolve(&registry->config->defaults, stated);
-    if (strcmp(settings.dead_letter, name) == 0) /* by the daemon's default for all channels */
+    if (strcmp(settings.dead_letter, name) == 0)
         settings.dead_letter[0] = '\0';
+    if (!is_static)
+        settings.persist = LANEBUS_PERSIST_NONE;
+
     int r = check_dead_letter(name, stated);
-    if (r < 0 ||
-        (r = hosted_create(registry->home, registry_new_id(registry), name, &settings, hosted)) < 0)
+    if (r < 0 || (r = registry_build(registry, name, &settings, hosted)) < 0)
         return r;
-    if (settings.kind == LANEBUS_QUEUE)
-        r = subscriber_create_shared(registry, *hosted, "", &(struct subscriber *){ NULL });
-    if (r == 0 && !tsearch((*hosted)->channel.name, &registry->by_name, compare_names))
-        r = error_set(-ENOMEM, "the daemon is out of memory");
-    if (r < 0) {
-        discard((*hosted)->channel.name);
-        return r;
-    }
-    registry->count++;
-    return 0;
+    (*hosted)->is_static = is_static;
+    r = registry_enter(registry, *hosted, true);
+    if (r < 0)
+        hosted_discard(*hosted);
+    return r;
 }
 
 int registry_obtain(struct registry *registry, const char *name,
@@ -97,19 +151,21 @@ int registry_obtain(struct registry *registry, const char *name,
     int r = registry_find(registry, name, hosted);
     if (r == 0)
         return settings_require(name, &(*hosted)->settings, stated);
-    return may_create ? create(registry, name, stated, hosted) : r;
+    return may_create ? create(registry, name, stated, false, hosted) : r;
 }
 
 int registry_create_static(struct registry *registry, const char *name,
                            const struct lanebus_settings *stated)
 {
     struct hosted *hosted;
-    int r = registry_obtain(registry, name, stated, true, &hosted);
-    if (r == 0) {
-        hosted->is_static = true;
-        registry_review(registry, hosted);
-    }
-    return r;
+    if (registry_find(registry, name, &hosted) < 0)
+        return create(registry, name, stated, true, &hosted);
+    int r = settings_require(name, &hosted->settings, stated);
+    if (r < 0 || hosted->is_static)
+        return r;
+    hosted->is_static = true;
+    registry_review(registry, hosted);
+    return ledger_write_head(hosted, false);
 }
 
 int registry_change(struct registry *registry, const char *name,
@@ -127,6 +183,8 @@ int registry_change(struct registry *registry, const char *name,
         senders_adjust(hosted);
         if (hosted->leases_due)
             registry_watch_leases(registry, hosted);
+        if ((r = ledger_write_head(hosted, false)) < 0 || (r = recorder_sync(hosted)) < 0)
+            error_format("the settings are changed, but not saved: %s", error_text());
         registry_review(registry, hosted);
     }
     return r;
@@ -137,18 +195,21 @@ static void remove_name(struct registry *registry, struct hosted *hosted)
     tdelete(hosted->channel.name, &registry->by_name, compare_names);
     registry->count--;
     hosted->is_deleted = true;
-    hosted_unlink(hosted);
+    ledger_remove(hosted->home, hosted->id);
+    hosted_unlink(hosted->home, hosted->id);
 }
 
 int registry_delete(struct registry *registry, const char *name)
 {
     struct hosted *hosted;
     int r = registry_find(registry, name, &hosted);
-    if (r == 0) {
-        remove_name(registry, hosted);
-        slots_mark_deleted(&hosted->channel);
-        registry_review(registry, hosted);
-    }
+    if (r < 0)
+        return r;
+    /* In this order, a daemon that dies half way leaves the channel whole or plainly deleted. */
+    r = remove_journal(registry, hosted);
+    slots_mark_deleted(&hosted->channel);
+    remove_name(registry, hosted);
+    registry_review(registry, hosted);
     return r;
 }
 

@@ -3,10 +3,12 @@
 
 #include "daemon/config.h"
 #include "daemon/hosted.h"
+#include "daemon/store.h"
 
 struct registry {
     const struct home *home;
     const struct config *config;
+    struct store *store;
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
     uint64_t last_id;
@@ -14,13 +16,24 @@ struct registry {
     int64_t leases_due;          /* the earliest of theirs */
 };
 
-void registry_init(struct registry *registry, const struct home *home, const struct config *config);
+void registry_init(struct registry *registry, const struct home *home, struct store *store,
+                   const struct config *config);
 
-/* Its channels have no members left. */
-void registry_close(struct registry *registry);
+/* Hands each channel to `dispose`, which frees it. */
+void registry_close(struct registry *registry, void (*dispose)(struct hosted *, void *),
+                    void *context);
 
 /* For channels and members alike. None repeats on a bus, also after a restart. */
 uint64_t registry_new_id(struct registry *registry);
+
+void registry_note_id(struct registry *registry, uint64_t used);
+
+/* The two steps of making a channel. The first gives it its memory. The second gives it its
+ * journal, its ledger and its name; only if it `is_new` is a journal that cannot be written a
+ * failure. */
+int registry_build(struct registry *registry, const char *name,
+                   const struct lanebus_settings *settings, struct hosted **hosted);
+int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new);
 
 int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
 

@@ -20,7 +20,7 @@ static int find_browsed(struct hosted *hosted, const char *name, struct control_
     if (r == 0 || name[0])
         return r;
     struct survey survey; /* which raises the floors to what the topic really holds */
-    r = survey_take(&survey, hosted);
+    r = survey_take(&survey, &hosted->channel);
     survey_end(&survey);
     return r;
 }
@@ -43,11 +43,9 @@ static int open_member(struct connection *connection, const struct control_reque
                        struct answer *answer)
 {
     struct server *server = connection->server;
-    struct member *member,
-        applicant = { .identity.pid = connection->peer.pid, .list = &connection->members };
-    /* A consumer that restarts gets what it held before anything new. */
-    if (request->operation == CONTROL_OPEN_CONSUMER)
-        members_reap(&server->members, &server->members.orphans);
+    struct member *member, applicant = { .identity.pid = connection->peer.pid,
+                                         .client = connection->client,
+                                         .list = &connection->members };
     int r = registry_obtain(&server->registry, request->name, &request->settings,
                             request->flags & CONTROL_MAY_CREATE, &applicant.hosted);
     if (r < 0)
@@ -74,7 +72,7 @@ static void hear_of_member(struct connection *connection, const struct control_r
 {
     struct members *members = &connection->server->members;
     struct member *member = members_find(members, request->attachment);
-    if (!member || member->list != &connection->members)
+    if (!member || member->client != connection->client)
         return;
     if (request->operation == CONTROL_CLOSE)
         members_remove(members, member);
@@ -153,6 +151,32 @@ static int read_settings(const struct registry *registry, const char *name, stru
     return r;
 }
 
+static int greet(struct connection *connection, const struct control_request *request,
+                 struct answer *answer)
+{
+    struct server *server = connection->server;
+    connection->client = answer->reply.client =
+        request->client ? request->client : registry_new_id(&server->registry);
+    if (request->client)
+        return 0;
+    answer->fds[0] = home_admit_client(&server->home, connection->client);
+    answer->fd_count = answer->fds[0] >= 0;
+    return MIN(answer->fds[0], 0);
+}
+
+/* So that a consumer that restarts gets what it held before anything new, and finds its slot free.
+ */
+static int bring_up_to_date(struct server *server, const char *name)
+{
+    struct hosted *hosted;
+    if (!TAILQ_EMPTY(&server->members.orphans) &&
+        registry_find(&server->registry, name, &hosted) == 0 && hosted_has_members(hosted)) {
+        members_reap_channel(&server->members, hosted);
+        registry_review(&server->registry, hosted);
+    }
+    return succession_check_ghosts(&server->succession, name);
+}
+
 static int serve_channel_request(struct connection *connection, struct control_request *request,
                                  struct answer *answer)
 {
@@ -160,10 +184,15 @@ static int serve_channel_request(struct connection *connection, struct control_r
     request->name[sizeof request->name - 1] = '\0';
     request->label[sizeof request->label - 1] = '\0';
     request->subscription[sizeof request->subscription - 1] = '\0';
+    int r = request->name[0] ? bring_up_to_date(connection->server, request->name) : 0;
+    if (r < 0)
+        return request->operation == CONTROL_DELETE
+                   ? succession_delete_ghost(&connection->server->succession, request->name)
+                   : r;
     if (request->operation == CONTROL_STAT)
         return describe_channels(registry, request->name, answer);
 
-    int r = name_check("channel", request->name);
+    r = name_check("channel", request->name);
     if (r < 0 || (r = settings_check(&request->settings)) < 0 ||
         (request->subscription[0] && (r = name_check("subscription", request->subscription)) < 0))
         return r;
@@ -194,18 +223,19 @@ bool requests_serve(struct connection *connection, struct control_request *reque
 {
     answer->reply.serial = request->serial;
     switch (request->operation) {
-    case CONTROL_HELLO:
-        return true;
+
     case CONTROL_CLOSE:
     case CONTROL_REVIEW:
         hear_of_member(connection, request);
         return false;
     case CONTROL_STOP:
         connection->stop_serial = request->serial;
-        connection->server->stopping = true;
+        connection->server->stopping = connection->server->has_ended = true;
         return false;
     default:
-        answer->reply.status = serve_channel_request(connection, request, answer);
+        answer->reply.status = request->operation == CONTROL_HELLO
+                                   ? greet(connection, request, answer)
+                                   : serve_channel_request(connection, request, answer);
         if (answer->reply.status < 0)
             snprintf(answer->reply.error, sizeof answer->reply.error, "%s", error_text());
         return true;

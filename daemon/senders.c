@@ -1,14 +1,12 @@
 #include "daemon/senders.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "daemon/member.h"
+#include "daemon/thread.h"
 #include "shm/relay.h"
 
 #define CONSUMERS_PER_THREAD 32
-#define STACK_SIZE           (256 << 10)
 
 struct sender {
     const struct channel *channel;
@@ -25,7 +23,7 @@ struct senders {
 static void *run(void *argument)
 {
     struct sender *sender = argument;
-    pthread_setname_np(pthread_self(), "lanebus-sender");
+
     /* So that waking it does not take the CPU from the producer that did. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
     relay_serve(sender->channel, sender->block, &sender->stop);
@@ -38,14 +36,7 @@ static bool start_one(struct senders *senders, const struct channel *channel)
     *sender = (struct sender){ .channel = channel, .block = senders->count };
     relay_reset(channel, sender->block);
 
-    sigset_t all;
-    pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setsigmask_np(&attributes, &all);
-    bool started = pthread_create(&sender->thread, &attributes, run, sender) == 0;
-    pthread_attr_destroy(&attributes);
+    bool started = thread_start(&sender->thread, "lanebus-sender", run, sender) == 0;
     senders->count += started;
     return started;
 }
@@ -93,7 +84,8 @@ void senders_adjust(struct hosted *hosted)
     for (uint32_t slot = 0; slot < slots; slot++) {
         struct member *member = relayed_consumer(hosted, slot);
         uint32_t block = member && count ? turn++ % count : NO_BLOCK;
-        if (member && member->block != block)
+        if (member && (member->block != block ||
+                       load_relaxed(&hosted->channel.consumers[slot].block) != block))
             store_relaxed(&hosted->channel.consumers[slot].block, member->block = block);
     }
 }

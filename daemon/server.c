@@ -25,32 +25,57 @@ static void accept_connection(struct watch *watch)
     }
 }
 
+/* The file wins over what a channel was left with, as far as that can change. */
+static int create_from_config(struct server *server, const struct config_channel *wanted)
+{
+    struct registry *registry = &server->registry;
+    struct hosted *hosted;
+    int r = succession_check_ghosts(&server->succession, wanted->name);
+    if (r == 0 && registry_find(registry, wanted->name, &hosted) == 0) {
+        hosted->is_static = true;
+        r = registry_change(registry, wanted->name, &wanted->settings);
+    } else if (r == 0 &&
+               (r = registry_create_static(registry, wanted->name, &wanted->settings)) < 0) {
+        return r;
+    }
+    if (r < 0)
+        log_line("%s:%d: %s", registry->config->path, wanted->line, error_text());
+    if (registry_find(registry, wanted->name, &hosted) < 0)
+        return 0;
+    hosted->is_from_config = true;
+    return ledger_write_head(hosted, false);
+}
+
 static int create_static_channels(struct server *server, const struct config *config)
 {
     for (size_t i = 0; i < config->channel_count; i++) {
-        const struct config_channel *channel = &config->channels[i];
-        struct hosted *earlier;
-        int r = registry_find(&server->registry, channel->name, &earlier) == 0
-                    ? error_set(-EEXIST, "channel \"%s\" has a section already", channel->name)
-                    : registry_create_static(&server->registry, channel->name, &channel->settings);
+        int r = create_from_config(server, &config->channels[i]);
         if (r < 0)
-            return error_set(r, "%s:%d: %s", config->path, channel->line, error_text());
+            return error_set(r, "%s:%d: %s", config->path, config->channels[i].line, error_text());
     }
     return 0;
 }
 
-int server_open(struct server *server, const char *directory, const struct config *config,
-                enum loop_kind loop_kind)
+int server_open(struct server *server, const char *directory, const char *state_directory,
+                const struct config *config, enum loop_kind loop_kind)
 {
-    *server =
-        (struct server){ .home = HOME_CLOSED,
-                         .members = { .registry = &server->registry, .some_have_died = true } };
+    *server = (struct server){
+        .home = HOME_CLOSED,
+        .store.fd = -1,
+        .members = { .registry = &server->registry, .some_have_died = true },
+        .succession.members = &server->members,
+        .orphan_pause_ns = TICK_NS,
+    };
     TAILQ_INIT(&server->members.orphans);
-    registry_init(&server->registry, &server->home, config);
+    registry_init(&server->registry, &server->home, &server->store, config);
 
     int r = home_claim(&server->home, directory);
     if (r == 0)
         r = loop_open(loop_kind, &server->loop);
+    if (r == 0)
+        r = store_open(&server->store, state_directory, directory, server->loop->backend->is_uring);
+    if (r == 0)
+        r = succession_take_over(&server->succession);
     if (r == 0)
         r = create_static_channels(server, config);
     if (r == 0)
@@ -71,6 +96,7 @@ static void tick(struct server *server)
     LIST_FOREACH(connection, &server->connections, link)
         members_spot_check(&server->members, &connection->members);
     registry_tick(&server->registry);
+    succession_check_ghosts(&server->succession, NULL);
     if (server->members.some_have_died)
         server->members.some_have_died = home_sweep_doorbells(&server->home);
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
@@ -109,8 +135,8 @@ void server_close(struct server *server)
     struct connection *connection;
     LIST_FOREACH(connection, &server->connections, link)
         members_orphan(&server->members, &connection->members);
-    members_close(&server->members);
-    registry_close(&server->registry);
+    succession_leave(&server->succession, server->has_ended);
+    store_close(&server->store);
     loop_forget(server->loop, &server->listener);
     home_leave(&server->home);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/loop.h"
-#include "daemon/member.h"
+#include "daemon/succession.h"
 
 struct connection;
 
@@ -11,17 +11,20 @@ struct server {
     struct loop *loop;
     struct registry registry;
     struct members members;
+    struct store store;
+    struct succession succession;
     LIST_HEAD(, connection) connections;
     struct watch listener;
 
     int64_t next_tick;
     int64_t next_orphan_check, orphan_pause_ns;
     bool stopping;
+    bool has_ended; /* by request, and not by a signal, which may be for a restart */
 };
 
 /* After any result, server_close() cleans up. */
-int server_open(struct server *server, const char *directory, const struct config *config,
-                enum loop_kind loop_kind);
+int server_open(struct server *server, const char *directory, const char *state_directory,
+                const struct config *config, enum loop_kind loop_kind);
 
 /* Serves until `stopping` is set. */
 int server_run(struct server *server);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "daemon/blame.h"
+#include "daemon/ledger.h"
+#include "daemon/recorder.h"
 #include "shm/confirmation.h"
 #include "shm/lease.h"
 #include "shm/slots.h"
@@ -20,6 +22,14 @@ int subscriber_find(const struct hosted *hosted, const char *name, struct subscr
     *out = NULL;
     return error_set(-ENOENT, "channel \"%s\" has no subscription \"%s\"", hosted->channel.name,
                      name);
+}
+
+static void count_in(struct registry *registry, struct hosted *hosted,
+                     const struct subscriber *subscriber)
+{
+    hosted->named_count += subscriber->name[0] != '\0';
+    if (subscriber->is_leased)
+        registry_watch_leases(registry, hosted);
 }
 
 static int create(struct registry *registry, struct hosted *hosted, const struct subscriber *wanted,
@@ -42,11 +52,27 @@ static int create(struct registry *registry, struct hosted *hosted, const struct
     }
     *subscriber = *wanted;
     subscriber->slot = slot;
-    hosted->named_count += subscriber->name[0] != '\0';
-    if (subscriber->is_leased)
-        registry_watch_leases(registry, hosted);
+    count_in(registry, hosted, subscriber);
     *out = subscriber;
     return 0;
+}
+
+struct subscriber *subscriber_adopt(struct registry *registry, struct hosted *hosted, uint32_t slot,
+                                    const char *name, bool is_leased)
+{
+    struct subscriber *subscriber =
+        slot < hosted->channel.backed.subscriptions ? malloc(sizeof *subscriber) : NULL;
+    if (!subscriber || table_put(&hosted->subscriptions, slot, subscriber) < 0) {
+        free(subscriber);
+        return NULL;
+    }
+    *subscriber = (struct subscriber){ .slot = slot,
+                                       .is_shared = name,
+                                       .is_leased = is_leased,
+                                       .identity = subscription_identity(&hosted->channel, slot) };
+    snprintf(subscriber->name, sizeof subscriber->name, "%s", name ? name : "");
+    count_in(registry, hosted, subscriber);
+    return subscriber;
 }
 
 int subscriber_create_shared(struct registry *registry, struct hosted *hosted, const char *name,
@@ -57,11 +83,20 @@ int subscriber_create_shared(struct registry *registry, struct hosted *hosted, c
     snprintf(wanted.identity.label, sizeof wanted.identity.label, "%.31s",
              name[0] ? name : "the queue");
     int r = create(registry, hosted, &wanted, out);
-    if (r == 0) {
-        subscription_join(&hosted->channel, (*out)->slot, SUBSCRIPTION_HOLDS | SUBSCRIPTION_LEASED);
-        if (!name[0]) /* a queue has no past */
-            subscription_end_replay(&hosted->channel, (*out)->slot);
-        subscription_ready(&hosted->channel, (*out)->slot);
+    if (r < 0)
+        return r;
+    uint32_t slot = (*out)->slot;
+    subscription_join(&hosted->channel, slot, SUBSCRIPTION_HOLDS | SUBSCRIPTION_LEASED);
+    if (!name[0]) /* a queue has no past */
+        subscription_end_replay(&hosted->channel, slot);
+    subscription_ready(&hosted->channel, slot);
+
+    struct ledger_subscription entry = { .is_shared = true };
+    memcpy(entry.name, wanted.name, sizeof entry.name);
+    if ((r = ledger_write_subscription(hosted, slot, &entry)) < 0 ||
+        (r = recorder_sync(hosted)) < 0) {
+        subscriber_remove(hosted, *out);
+        *out = NULL;
     }
     return r;
 }
@@ -105,15 +140,31 @@ void subscriber_fail(struct hosted *hosted, const struct subscriber *subscriber,
     subscription_leave(channel, subscriber->slot);
 }
 
-void subscriber_remove(struct hosted *hosted, struct subscriber *subscriber)
+static void drop_leases(const struct channel *channel, uint32_t slot)
 {
-    const struct channel *channel = &hosted->channel;
-    subscriber_fail(hosted, subscriber, LANEBUS_FAILED_GONE);
-    for (struct lease_scan scan = { 0 }; subscriber->is_leased && lease_next(channel, &scan);)
-        if (lease_has_message(scan.word) &&
-            load_acquire(&scan.lease->subscription) == subscriber->slot)
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
+        if (lease_has_message(scan.word) && load_acquire(&scan.lease->subscription) == slot)
             lease_drop(channel, scan.index, scan.word);
+}
+
+void subscriber_clear_slot(struct hosted *hosted, uint32_t slot)
+{
+    subscription_leave(&hosted->channel, slot);
+    drop_leases(&hosted->channel, slot);
+}
+
+int subscriber_remove(struct hosted *hosted, struct subscriber *subscriber)
+{
     hosted->named_count -= subscriber->name[0] != '\0';
     table_remove(&hosted->subscriptions, subscriber->slot);
+
+    /* The journal first, or it could record progress that this subscription's end has allowed. */
+    int r = subscriber->is_shared ? recorder_sync(hosted) : 0;
+    if (subscriber->is_shared)
+        ledger_write_subscription(hosted, subscriber->slot, &(struct ledger_subscription){ 0 });
+    subscriber_fail(hosted, subscriber, LANEBUS_FAILED_GONE);
+    if (subscriber->is_leased)
+        drop_leases(&hosted->channel, subscriber->slot);
     free(subscriber);
+    return r;
 }

@@ -28,9 +28,16 @@ int subscriber_create_own(struct registry *registry, struct hosted *hosted,
                           const struct lanebus_failure *consumer, bool lossy,
                           struct subscriber **out);
 
+/* Takes over one that is in shared memory already. `name` is NULL for a consumer's own. */
+struct subscriber *subscriber_adopt(struct registry *registry, struct hosted *hosted, uint32_t slot,
+                                    const char *name, bool is_leased);
+
+/* Clears what an earlier daemon left in a slot that has no subscription. */
+void subscriber_clear_slot(struct hosted *hosted, uint32_t slot);
+
 /* It holds no messages from now on. Producers that wait for it are told why. */
 void subscriber_fail(struct hosted *hosted, const struct subscriber *subscriber,
                      enum lanebus_failure_cause cause);
 
-/* It has no consumers. */
-void subscriber_remove(struct hosted *hosted, struct subscriber *subscriber);
+/* It has no consumers. It goes even if that cannot be put on disk yet, which is the error. */
+int subscriber_remove(struct hosted *hosted, struct subscriber *subscriber);

@@ -3,15 +3,15 @@
 #include "daemon/scratch.h"
 #include "shm/retention.h"
 
-int survey_take(struct survey *survey, struct hosted *hosted)
+int survey_take(struct survey *survey, struct channel *channel)
 {
-    struct channel *channel = &hosted->channel;
+    uint32_t slots = channel_producer_slots(channel);
     survey->memory = (struct carver){ 0 };
-    census_init(&survey->census, channel, channel->backed.producers, &survey->memory);
+    census_init(&survey->census, channel, slots, &survey->memory);
     int r = scratch_map(&survey->memory, &survey->size);
     if (r < 0)
         return r;
-    census_init(&survey->census, channel, channel->backed.producers, &survey->memory);
+    census_init(&survey->census, channel, slots, &survey->memory);
     r = retention_release(&survey->census, KEEP_ALL_WANTED);
     return r < 0 ? r : census_take(&survey->census);
 }
@@ -27,7 +27,7 @@ int64_t survey_last_expiry(struct hosted *hosted)
         return 0;
     struct survey survey;
     const struct census *census = &survey.census;
-    int r = survey_take(&survey, hosted);
+    int r = survey_take(&survey, &hosted->channel);
     int64_t last = r == -ENOMEM ? NEVER : 0;
     for (unsigned lane = 0; lane < LANES; lane++)
         last = census->kept[lane].seq ? NEVER : last;

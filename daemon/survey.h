@@ -11,7 +11,7 @@ struct survey {
 };
 
 /* Also lets go of the messages that nobody wants. Call survey_end() after any result. */
-int survey_take(struct survey *survey, struct hosted *hosted);
+int survey_take(struct survey *survey, struct channel *channel);
 void survey_end(struct survey *survey);
 
 /* When the last message that a channel stores or keeps expires, on EXPIRY_CLOCK; 0 if it has none.

@@ -4,21 +4,27 @@
 
 #include "shm/error.h"
 
-int table_add(struct table *table, void *entry)
+int table_put(struct table *table, uint32_t slot, void *entry)
 {
-    if (table->count == table->size) {
-        void **grown = reallocarray(table->entries, table->size + 1, sizeof *grown);
+    if (slot >= table->size) {
+        void **grown = reallocarray(table->entries, slot + 1, sizeof *grown);
         if (!grown)
             return error_set(-ENOMEM, "the daemon is out of memory");
         table->entries = grown;
-        table->entries[table->size++] = NULL;
+        while (table->size <= slot)
+            table->entries[table->size++] = NULL;
     }
-    int slot = 0;
-    while (table->entries[slot])
-        slot++;
     table->entries[slot] = entry;
     table->count++;
-    return slot;
+    return (int)slot;
+}
+
+int table_add(struct table *table, void *entry)
+{
+    uint32_t slot = table->count == table->size ? table->size : 0;
+    while (slot < table->size && table->entries[slot])
+        slot++;
+    return table_put(table, slot, entry);
 }
 
 void table_remove(struct table *table, uint32_t slot)

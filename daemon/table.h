@@ -10,4 +10,6 @@ struct table {
 
 /* Returns the slot, or -ENOMEM. */
 int table_add(struct table *table, void *entry);
+/* For a slot that is free. */
+int table_put(struct table *table, uint32_t slot, void *entry);
 void table_remove(struct table *table, uint32_t slot);

@@ -44,6 +44,36 @@ void warden_bury(const struct member *consumer)
     }
 }
 
+static bool is_held_by_consumer(const struct channel *channel, struct leased message)
+{
+    struct leased other;
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
+        if (lease_read(channel, &scan, &other) && other.seq == message.seq &&
+            other.ring == message.ring && other.subscription == message.subscription &&
+            (lease_owner(scan.word) != LEASE_OWNER_DAEMON || lease_state(scan.word) != LEASE_HELD))
+            return true;
+    return false;
+}
+
+void warden_finish_interrupted(struct hosted *hosted)
+{
+    const struct channel *channel = &hosted->channel;
+    struct leased leased;
+    for (uint32_t index = 0, count = lease_backed_count(channel); index < count; index++) {
+        struct lease_scan scan = { .lease = &channel->leases[index],
+                                   .word = load_acquire(&channel->leases[index].word) };
+        if (lease_owner(scan.word) != LEASE_OWNER_DAEMON || lease_state(scan.word) == LEASE_FREE ||
+            lease_state(scan.word) > LEASE_HELD)
+            continue;
+        /* The copy of a revocation. If the original is gone it may have been revoked, so this
+         * stays. */
+        if (lease_read(channel, &scan, &leased) && !is_held_by_consumer(channel, leased))
+            lease_return(channel, scan.lease, scan.word);
+        else
+            lease_drop(channel, index, scan.word);
+    }
+}
+
 /* What one pass over a channel's leases has found. */
 struct findings {
     int64_t now, next_deadline;
@@ -59,6 +89,7 @@ static struct member *holder_of(const struct hosted *hosted, uint64_t word)
 static void detach(struct hosted *hosted, struct member *consumer)
 {
     consumer->is_detached = true;
+    member_record(consumer);
     consumer_announce(&hosted->channel, consumer->slot, CONSUMER_DETACHED);
     if (!consumer->subscriber->is_shared)
         subscriber_fail(hosted, consumer->subscriber, LANEBUS_FAILED_LATE);

@@ -6,6 +6,9 @@
 /* Returns what a consumer held to its subscription, and frees its other leases. */
 void warden_bury(const struct member *consumer);
 
+/* Settles the leases that an earlier daemon was changing when it died. */
+void warden_finish_interrupted(struct hosted *hosted);
+
 /* Applies ack-timeout, parks spent messages and moves parked ones to the dead-letter channel. */
 void warden_review(struct registry *registry, struct hosted *hosted);
 

@@ -60,17 +60,21 @@ struct lanebus_options {
     int64_t wait_ns;       /* how long to wait for a daemon to start; default: not at all */
 };
 
-/* -ECONNREFUSED: no daemon runs. -ETIMEDOUT: it does not answer. -EPROTO: another version. */
+/* -ECONNREFUSED: no daemon runs. -ETIMEDOUT: it does not answer. -EPROTO: another version.
+ * If the daemon goes later, calls that need it wait for the next one, up to the timeout. */
 int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus);
 
 /* Also closes the producers, consumers and sets still open on the bus, whose handles then dangle.
  * Like every close, it sets the handle to NULL and accepts one that is NULL already. */
 void lanebus_close(struct lanebus **bus);
 
-/* Ends the daemon, and returns once it has left the bus. */
+/* Ends the daemon, and the channels that have no clients and do not persist. Returns once it has
+ * left the bus. */
 int lanebus_stop_daemon(struct lanebus *bus);
 
 /* ---- Channel settings (docs/settings.md) ---- */
+
+enum lanebus_persist { LANEBUS_PERSIST_NONE = 1, LANEBUS_PERSIST_CONNECTIONS, LANEBUS_PERSIST_ALL };
 
 enum lanebus_kind { LANEBUS_TOPIC = 1, LANEBUS_QUEUE };
 
@@ -106,7 +110,8 @@ enum {
     LANEBUS_SET_MAX_DELIVERIES = 1 << 15,
     LANEBUS_SET_SENDERS = 1 << 16,
     LANEBUS_SET_MAX_SENDERS = 1 << 17,
-    LANEBUS_SET_DEAD_LETTER = 1 << 18,
+    LANEBUS_SET_PERSIST = 1 << 18,
+    LANEBUS_SET_DEAD_LETTER = 1 << 19,
 };
 
 /* A setting is stated if its field is not zero or empty, or if its bit is in `stated`. */
@@ -129,7 +134,8 @@ struct lanebus_settings {
     int64_t ack_timeout_ms; /* 0: none */
     int64_t on_failure;     /* enum lanebus_on_failure */
     int64_t max_deliveries;
-    int64_t senders, max_senders;           /* sender threads, at first and at most */
+    int64_t senders, max_senders; /* sender threads, at first and at most */
+    int64_t persist;              /* enum lanebus_persist; fixed; only for static channels */
     char dead_letter[LANEBUS_NAME_MAX + 1]; /* empty: none */
 };
 
@@ -236,6 +242,9 @@ struct lanebus_channel_stat {
     uint64_t depth[LANEBUS_LANES];  /* `messages` by priority, with those that are held or parked */
     uint64_t memory, memory_in_use; /* bytes of message memory: backed, and not reusable now */
     struct lanebus_losses losses;
+    uint64_t journal_size;    /* in bytes */
+    int journal_error;        /* the negative errno for which it cannot be written now, or 0 */
+    bool journal_was_damaged; /* when the channel was restored from it */
     size_t subscription_count;
     const struct lanebus_subscription_stat *subscriptions;
     const struct lanebus_settings *settings;
@@ -268,7 +277,7 @@ struct lanebus_producer_options {
 enum lanebus_delivery_mode {
     LANEBUS_MODE_OF_CHANNEL, /* persistent if the channel is; never read back */
     LANEBUS_TRANSIENT,
-    LANEBUS_PERSISTENT, /* -ENOTSUP on a channel that does not persist */
+    LANEBUS_PERSISTENT, /* -ENOTSUP unless the channel has persist=all */
 };
 
 struct lanebus_qos {
@@ -306,6 +315,15 @@ int lanebus_producer_set_priority(struct lanebus_producer *producer, int priorit
 int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms);
 int lanebus_producer_set_delivery_mode(struct lanebus_producer *producer,
                                        enum lanebus_delivery_mode mode);
+
+/* A persistent send returns 0 only once its message is on disk, and a batch once all are. It waits
+ * for that up to the send timeout, or the bus's if that is 0. It fails with -ETIMEDOUT, -EINTR, or
+ * the journal's error, such as -ENOSPC or -EIO; the message may then still be delivered, unless the
+ * journal was failing already.
+ * A pipelined producer does not wait. Its flush does, for all that it has stored. */
+bool lanebus_producer_pipelined(const struct lanebus_producer *producer);
+int lanebus_producer_set_pipelined(struct lanebus_producer *producer, bool pipelined);
+int lanebus_flush(struct lanebus_producer *producer, int64_t timeout_ns);
 
 /* A set of enum lanebus_hint; none at first. */
 unsigned lanebus_producer_hints(const struct lanebus_producer *producer);
@@ -362,6 +380,17 @@ int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct
                     void **data);
 int lanebus_commit(struct lanebus_producer *producer, size_t size);
 void lanebus_abort(struct lanebus_producer *producer);
+
+/* Between begin and commit a bound producer's sends, in every form, are only collected, and return
+ * 0. Commit stores them all or none, and consumers see all or none, also across a crash. It returns
+ * as a send does, but never waits for room or drops a message: -ENOBUFS says that they do not fit,
+ * and leaves the transaction open. Any other result ends it. With a persistent message in it,
+ * commit waits for the disk even on a pipelined producer. -EALREADY: one is open already. -EINVAL:
+ * none is. -EBUSY: a reservation is open. A send that would make it larger than the channel fails
+ * with -ENOBUFS. A close rolls it back. */
+int lanebus_transaction_begin(struct lanebus_producer *producer);
+int lanebus_transaction_commit(struct lanebus_producer *producer);
+int lanebus_transaction_rollback(struct lanebus_producer *producer);
 
 enum lanebus_failure_cause {
     LANEBUS_FAILED_GONE = 1, /* it closed or died before it acknowledged */
@@ -438,6 +467,7 @@ struct lanebus_message {
     uint32_t deliveries;      /* 1 the first time; to a browser, how many there have been */
     uint32_t properties_size; /* 0 if it has none */
     bool history;             /* it was sent before its subscription began */
+    bool maybe_redelivered;   /* restored after a crash, which may have lost its acknowledgement */
     bool parked;              /* only a browser sees these */
 };
 

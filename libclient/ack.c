@@ -63,8 +63,7 @@ int lanebus_give_back(struct lanebus_consumer *consumer, const struct lanebus_me
     if (state == LEASE_RETURNED)
         bell_ring(channel, &channel->signals->message, ALL_LANES);
     else if (state == LEASE_SPENT)
-        request_tell(consumer->attachment->bus, CONTROL_REVIEW,
-                     consumer->attachment->origin.sender);
+        packet_tell(consumer->attachment->bus, CONTROL_REVIEW, consumer->attachment->origin.sender);
     return state < 0 ? stale(consumer) : 0;
 }
 

@@ -100,7 +100,7 @@ static void close_resource(struct resource *resource)
             attachment->leave(attachment->handle);
         channel_unmap(&attachment->channel);
         if (attachment->origin.sender)
-            request_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
+            packet_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
     }
     if (attachment->handle)
         munmap(attachment->handle, attachment->handle_size);

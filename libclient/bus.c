@@ -1,10 +1,8 @@
 #include "libclient/bus.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+
 #include <unistd.h>
 
 #include "libclient/options.h"
@@ -40,60 +38,17 @@ int map_wiped_on_fork(size_t size, void **memory)
     return madvise(mapped, size, MADV_WIPEONFORK) < 0 ? error_from_errno("MADV_WIPEONFORK: %m") : 0;
 }
 
-static void disconnect(struct lanebus *bus)
-{
-    if (bus->socket >= 0)
-        close(bus->socket);
-    bus->socket = -1;
-}
-
-static int connect_socket(struct lanebus *bus)
-{
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    snprintf(address.sun_path, sizeof address.sun_path, "%.100s/" CONTROL_SOCKET_NAME,
-             bus->directory);
-    bus->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (bus->socket < 0)
-        return error_from_errno("cannot make a socket: %m");
-
-    int64_t deadline = deadline_after(bus->timeout_ns), pause_ns = 0;
-    while (connect(bus->socket, (struct sockaddr *)&address, sizeof address) < 0) {
-        if (errno == ENOENT || errno == ECONNREFUSED)
-            return error_set(-ECONNREFUSED, "no daemon runs on the bus in %s; start lanebusd",
-                             bus->directory);
-        if (errno != EAGAIN) /* its queue of connections is full */
-            return error_from_errno("cannot connect to %s: %m", address.sun_path);
-        if (!pause_before_retry(deadline, &pause_ns))
-            return request_timed_out(bus);
-    }
-    return 0;
-}
-
-static int meet_daemon(struct lanebus *bus, bool is_implicit)
-{
-    struct control_reply reply;
-    int r = connect_socket(bus);
-    if (r == 0 && is_implicit)
-        r = control_check_private(bus->directory);
-    if (r == 0)
-        r = request_call(bus, &(struct control_request){ .operation = CONTROL_HELLO }, &reply, NULL,
-                         0);
-    if (r < 0)
-        disconnect(bus);
-    return r;
-}
-
 static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
 {
     struct lanebus_options options;
-    bool is_implicit = false;
+
     int r = options_read(&options, sizeof options, given, "lanebus_options");
     if (r == 0)
         r = options_check_timeout("timeout_ns", options.timeout_ns);
     if (r == 0)
         r = options_check_timeout("wait_ns", options.wait_ns);
     if (r == 0)
-        r = control_directory(options.directory, bus->directory, &is_implicit);
+        r = control_directory(options.directory, bus->directory, &bus->is_implicit);
     if (r == 0)
         r = map_wiped_on_fork(sizeof(bool), (void **)&bus->is_original);
     if (bus->is_original)
@@ -106,11 +61,7 @@ static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
     if (r < 0)
         return r;
 
-    int64_t deadline = deadline_after(options.wait_ns), pause_ns = 0;
-    do
-        r = meet_daemon(bus, is_implicit);
-    while ((r == -ECONNREFUSED || r == -ECONNRESET) && pause_before_retry(deadline, &pause_ns));
-    return r;
+    return request_connect(bus, deadline_after(options.wait_ns));
 }
 
 int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus)
@@ -170,7 +121,10 @@ void lanebus_close(struct lanebus **bus)
     close_all(*bus, &(*bus)->listeners);
     close_all(*bus, &(*bus)->resources);
     doorbell_sender_close(&(*bus)->doorbells);
-    disconnect(*bus);
+    if ((*bus)->socket >= 0)
+        close((*bus)->socket);
+    if ((*bus)->presence && !bus_is_inherited(*bus))
+        munmap((*bus)->presence, 1);
     if ((*bus)->is_original)
         munmap((*bus)->is_original, sizeof(bool));
     free(*bus);

@@ -19,7 +19,11 @@ LIST_HEAD(resource_list, resource);
 struct lanebus {
     pthread_mutex_t lock; /* held from a request to its reply */
     int socket;
-    uint64_t serial;
+    uint64_t serial, requests_sent;
+    bool is_connected;
+    bool is_implicit; /* its folder was not named */
+    uint64_t client;  /* its id, the same for every daemon */
+    void *presence;   /* a mapping that holds the lock by which they know that it lives */
 
     pthread_mutex_t resources_lock; /* apart, so that a close never waits for the daemon */
     struct resource_list listeners; /* closed first, since a callback may use any of the others */

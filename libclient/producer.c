@@ -25,6 +25,7 @@ static void leave(void *handle)
 {
     struct lanebus_producer *producer = handle;
     requester_close(&producer->requester);
+    staging_free(producer);
     poller_close(&producer->room_poller);
     interrupter_drain(producer->waiter.interrupter);
 }
@@ -105,24 +106,28 @@ int producer_check_bound(const struct lanebus_producer *producer)
     return check_original(producer);
 }
 
-static int check_delivery_mode(enum lanebus_delivery_mode mode)
+static int check_delivery_mode(const struct lanebus_producer *producer,
+                               enum lanebus_delivery_mode mode)
 {
-    if (mode == LANEBUS_PERSISTENT)
-        return error_set(-ENOTSUP,
-                         "the delivery mode is persistent, and the channel does not persist");
-    if (mode != LANEBUS_MODE_OF_CHANNEL && mode != LANEBUS_TRANSIENT)
+    const struct channel *channel = producer->writer.channel;
+    if (mode == LANEBUS_PERSISTENT && channel && !channel->geometry.journals)
+        return error_set(
+            -ENOTSUP,
+            "the delivery mode is persistent, and channel \"%s\" does not have persist all",
+            channel->name);
+    if ((unsigned)mode > LANEBUS_PERSISTENT)
         return error_set(-EINVAL,
                          "the delivery mode is %d; it must be an enum lanebus_delivery_mode", mode);
     return 0;
 }
 
-int producer_check_qos(const struct lanebus_qos *qos)
+int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos)
 {
     int r = settings_check_priority(qos->priority);
     if (r == 0)
         r = settings_check_ttl(qos->ttl_ms);
     if (r == 0)
-        r = check_delivery_mode(qos->delivery_mode);
+        r = check_delivery_mode(producer, qos->delivery_mode);
     return r == 0 && qos->properties ? properties_check(qos->properties) : r;
 }
 
@@ -150,13 +155,27 @@ static struct lanebus_qos own_qos_over(const struct lanebus_producer *producer,
         qos.priority = producer->own_qos.priority;
     if (producer->own_qos.ttl_ms != QOS_NOT_SET)
         qos.ttl_ms = producer->own_qos.ttl_ms;
+    if (producer->own_qos.delivery_mode != LANEBUS_MODE_OF_CHANNEL)
+        qos.delivery_mode = producer->own_qos.delivery_mode;
     return qos;
+}
+
+static unsigned plain_modes(const struct lanebus_producer *producer)
+{
+    const struct live_settings *settings = &producer->writer.admission.settings;
+    bool must_wait = settings->qos.delivery_mode == LANEBUS_PERSISTENT &&
+                     (!producer->is_pipelined || settings->journal_error);
+    return must_wait || producer->in_transaction
+               ? 0
+               : 1u << LANEBUS_MODE_OF_CHANNEL | 1u << settings->qos.delivery_mode;
 }
 
 void producer_update_qos(struct lanebus_producer *producer)
 {
     producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
-    bool is_usual = !producer->qos.ttl_ms && !(producer->writer.hints & TIME_HINTS);
+    producer->plain_modes = plain_modes(producer);
+    bool is_usual = (producer->plain_modes >> producer->qos.delivery_mode & 1) &&
+                    !producer->qos.ttl_ms && !(producer->writer.hints & TIME_HINTS);
     producer->usual_tail = is_usual ? &producer->writer.tails[producer->qos.priority] : NULL;
 }
 
@@ -189,12 +208,30 @@ int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms)
     return 0;
 }
 
-/* Every mode that passes is transient, which is what the producer has. */
 int lanebus_producer_set_delivery_mode(struct lanebus_producer *producer,
                                        enum lanebus_delivery_mode mode)
 {
     int r = check_original(producer);
-    return r < 0 ? r : check_delivery_mode(mode);
+    if (r < 0 || (r = check_delivery_mode(producer, mode)) < 0)
+        return r;
+    producer->own_qos.delivery_mode = mode;
+    producer_update_qos(producer);
+    return 0;
+}
+
+bool lanebus_producer_pipelined(const struct lanebus_producer *producer)
+{
+    return producer->is_pipelined;
+}
+
+int lanebus_producer_set_pipelined(struct lanebus_producer *producer, bool pipelined)
+{
+    int r = check_original(producer);
+    if (r == 0) {
+        producer->is_pipelined = pipelined;
+        producer_update_qos(producer);
+    }
+    return r;
 }
 
 unsigned lanebus_producer_hints(const struct lanebus_producer *producer)

@@ -15,17 +15,22 @@ struct reservation {
     size_t size;        /* of the payload alone */
     int64_t ttl_ms;
     uint64_t gate_value; /* the writer's, set aside so that any other send finds this */
-    int verdict;         /* of its admission */
+    bool waits_for_disk;
+    int verdict; /* of its admission */
 };
 
 struct lanebus_producer {
     struct lanebus_qos qos;  /* `own_qos` over the channel's, as of the writer's epoch */
     struct tail *usual_tail; /* that of `qos`, unless a TTL or a hint rules out the shortest path */
+    unsigned plain_modes;    /* a bit for each delivery mode that needs no more than storing */
     struct writer writer;
 
     struct reservation reservation; /* its `tail` is NULL unless one is open */
     struct lanebus_qos own_qos;
     int64_t timeout_ns;
+    bool is_pipelined;
+    struct staging *staging; /* from its first transaction on */
+    bool in_transaction;
     struct waiter waiter;
     struct interrupter interrupter;
     struct confirmation confirmation;
@@ -43,7 +48,20 @@ void producer_update_qos(struct lanebus_producer *producer);
 void producer_set_defaults(struct lanebus_producer *producer);
 
 int producer_check_bound(const struct lanebus_producer *producer);
-int producer_check_qos(const struct lanebus_qos *qos);
+int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos);
+
+/* durable.c: fails if a persistent message should not even be stored. */
+int durable_check(const struct lanebus_producer *producer);
+
+/* Waits, as long as a send does, until the rings in a mask are on disk up to their tails. */
+int durable_wait(struct lanebus_producer *producer, uint32_t lanes);
+
+/* transaction.c: takes the place of finding room and space, and of finishing. */
+int staging_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *qos,
+                  struct draft *draft);
+void staging_finish(struct lanebus_producer *producer, const struct draft *draft, size_t size,
+                    int64_t ttl_ms);
+void staging_free(struct lanebus_producer *producer);
 
 /* room.c: keeps the descriptor true after a send of that kind. */
 void room_update(struct lanebus_producer *producer, unsigned lane, size_t size);
@@ -55,3 +73,4 @@ void requester_close(struct requester **requester);
 int unbound_open(struct lanebus *bus, struct lanebus_producer **out);
 void unbound_close(struct unbound *unbound);
 struct lanebus_properties *unbound_scratch(struct unbound *unbound);
+int unbound_flush(struct unbound *unbound, int64_t timeout_ns);

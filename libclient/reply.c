@@ -128,8 +128,10 @@ int lanebus_request(struct lanebus_producer *producer, const void *data, size_t 
     const struct live_settings *settings = &producer->writer.admission.settings;
     int r = producer_check_bound(producer);
     if (r < 0 || (r = options_check_timeout("the timeout", timeout_ns)) < 0 ||
-        (qos && (r = producer_check_qos(qos)) < 0))
+        (qos && (r = producer_check_qos(producer, qos)) < 0))
         return r;
+    if (producer->in_transaction)
+        return error_set(-EBUSY, "a request cannot be part of a transaction");
     int64_t deadline = deadline_after(timeout_ns);
     writer_refresh(&producer->writer, !settings->served);
     producer_update_qos(producer);
@@ -163,6 +165,7 @@ int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_messag
     struct property_view id;
     properties_copy(properties, answer.properties);
     answer.properties = properties;
+    answer.delivery_mode = qos ? qos->delivery_mode : LANEBUS_MODE_OF_CHANNEL;
     r = property_of(request, LANEBUS_PROPERTY_CORRELATION_ID, &id) < 0
             ? 0
             : properties_set(properties, LANEBUS_PROPERTY_CORRELATION_ID, id.type, id.value,

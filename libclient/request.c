@@ -1,19 +1,13 @@
 #include "libclient/request.h"
 
-#include <poll.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "libclient/options.h"
-
-/* A close does not wait long for a daemon that is stopped. */
-#define CLOSE_TIMEOUT_NS (10 * NS_PER_MS)
-
-struct received_fds {
-    int fds[CONTROL_FDS_MAX];
-    size_t count;
-};
 
 int request_init(struct control_request *request, enum control_operation operation,
                  const char *name, const struct lanebus_settings *settings)
@@ -34,106 +28,104 @@ int request_name_subscription(struct control_request *request, const char *name)
     return r;
 }
 
-static int daemon_gone(const struct lanebus *bus)
+static int connect_socket(const struct lanebus *bus, int fd, int64_t deadline)
 {
-    return error_set(-ECONNRESET, "the daemon of the bus in %s has gone", bus->directory);
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    snprintf(address.sun_path, sizeof address.sun_path, "%.100s/" CONTROL_SOCKET_NAME,
+             bus->directory);
+    for (int64_t pause_ns = 0; connect(fd, (struct sockaddr *)&address, sizeof address) < 0;) {
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            return error_set(-ECONNREFUSED, "no daemon runs on the bus in %s; start lanebusd",
+                             bus->directory);
+        if (errno != EAGAIN) /* its queue of connections is full */
+            return error_from_errno("cannot connect to %s: %m", address.sun_path);
+        if (!pause_before_retry(deadline, &pause_ns))
+            return packet_timed_out(bus);
+    }
+    return bus->is_implicit ? control_check_private(bus->directory) : 0;
 }
 
-/* After a send or a receive failed: returns 0 when it is worth another try. */
-static int wait_for_socket(const struct lanebus *bus, short events, int64_t deadline)
+/* The descriptor keeps its number, since other threads send on it without the lock. */
+static int replace_socket(struct lanebus *bus, int64_t deadline)
 {
-    if (errno == EPIPE || errno == ECONNRESET)
-        return daemon_gone(bus);
-    if (errno != EAGAIN && errno != EINTR)
-        return error_from_errno("cannot talk to the daemon of the bus in %s: %m", bus->directory);
-    int64_t left = deadline - lanebus_now();
-    if (left <= 0)
-        return request_timed_out(bus);
-    struct timespec timeout = timespec_from_ns(left);
-    ppoll(&(struct pollfd){ bus->socket, events, 0 }, 1, &timeout, NULL);
-    return 0;
-}
-
-static int send_request(struct lanebus *bus, struct control_request *request, int64_t deadline)
-{
-    request->preamble = CONTROL_PREAMBLE;
-    int r = 0;
-    while (r == 0 && send(bus->socket, request, sizeof *request, MSG_NOSIGNAL) < 0)
-        r = wait_for_socket(bus, POLLOUT, deadline);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return error_from_errno("cannot make a socket: %m");
+    int r = connect_socket(bus, fd, deadline);
+    if (r == 0 && bus->socket < 0) {
+        bus->socket = fd;
+        return 0;
+    }
+    if (r == 0 && dup3(fd, bus->socket, O_CLOEXEC) < 0)
+        r = error_from_errno("cannot replace the socket: %m");
+    close(fd);
     return r;
 }
 
-/* One packet with no answer needs no lock. */
-void request_tell(struct lanebus *bus, enum control_operation operation, uint64_t attachment)
+static int keep_presence(struct lanebus *bus, int fd)
 {
-    struct control_request request = { .operation = operation, .attachment = attachment };
-    char earlier_error[ERROR_TEXT_SIZE]; /* a close that cleans up must not hide the cause */
-    memcpy(earlier_error, error_text(), sizeof earlier_error);
-    if (send_request(bus, &request, deadline_after(CLOSE_TIMEOUT_NS)) < 0)
-        error_format("%s", earlier_error);
-}
-
-static int receive_reply(struct lanebus *bus, struct control_reply *reply, struct received_fds *got,
-                         int64_t deadline)
-{
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof got->fds)];
-    struct msghdr packet = { .msg_iov = &(struct iovec){ reply, sizeof *reply },
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control };
-    ssize_t size;
-    while ((size = recvmsg(bus->socket, &packet, MSG_CMSG_CLOEXEC)) < 0) {
-        int r = wait_for_socket(bus, POLLIN, deadline);
-        if (r < 0)
-            return r;
-    }
-    const struct cmsghdr *rights = CMSG_FIRSTHDR(&packet);
-    if (rights && rights->cmsg_type == SCM_RIGHTS) {
-        got->count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-        memcpy(got->fds, CMSG_DATA(rights), got->count * sizeof(int));
-    }
-
-    if (size == 0)
-        return daemon_gone(bus);
-    if ((size_t)size >= sizeof reply->preamble && reply->preamble.version != CONTROL_VERSION)
-        return error_set(
-            -EPROTO,
-            "the daemon is lanebus %.27s with protocol %u, and this library is lanebus "
-            "%s with protocol %u",
-            reply->preamble.release, reply->preamble.version, LANEBUS_VERSION, CONTROL_VERSION);
-    if (size != sizeof *reply)
-        return error_set(-EPROTO, "the daemon's answer has %zd bytes, not %zu", size,
-                         sizeof *reply);
-    return 0;
-}
-
-static int exchange(struct lanebus *bus, struct control_request *request,
-                    struct control_reply *reply, int *fds, size_t fd_count, int64_t deadline)
-{
-    request->serial = ++bus->serial;
-    int r = send_request(bus, request, deadline);
-    while (r == 0) {
-        struct received_fds got = { .count = 0 };
-        r = receive_reply(bus, reply, &got, deadline);
-        bool is_reply = r == 0;
-        if (is_reply && reply->serial == request->serial) {
-            if (reply->status < 0)
-                r = error_set(reply->status, "%.*s", (int)sizeof reply->error, reply->error);
-            else if (got.count != fd_count)
-                r = error_set(-EMFILE, "this process has no descriptors left (RLIMIT_NOFILE)");
-            for (size_t i = 0; r == 0 && i < fd_count; i++)
-                fds[i] = got.fds[i];
-            if (r == 0)
-                return 0;
-        }
-
-        /* It is of no use, or it answers a call that timed out. */
-        for (size_t i = 0; i < got.count; i++)
-            close(got.fds[i]);
-        if (is_reply && reply->attachment)
-            request_tell(bus, CONTROL_CLOSE, reply->attachment);
+    void *presence = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
+    int r =
+        presence == MAP_FAILED ? error_from_errno("cannot map a file of the bus folder: %m") : 0;
+    close(fd);
+    if (r == 0) {
+        madvise(presence, 1, MADV_DONTFORK);
+        bus->presence = presence;
     }
     return r;
+}
+
+static int meet_daemon(struct lanebus *bus, int64_t deadline)
+{
+    struct control_request hello = { .operation = CONTROL_HELLO, .client = bus->client };
+    struct control_reply reply;
+    int fd, r = replace_socket(bus, deadline);
+    if (r == 0)
+        r = packet_exchange(bus, &hello, &reply, &fd, !hello.client, deadline);
+    if (r == 0 && !hello.client && (r = keep_presence(bus, fd)) == 0)
+        bus->client = reply.client;
+    bus->is_connected = r == 0;
+    return r;
+}
+
+static bool daemon_is_absent(int r)
+{
+    return r == -ECONNREFUSED || r == -ECONNRESET;
+}
+
+int request_connect(struct lanebus *bus, int64_t deadline)
+{
+    int64_t pause_ns = 0;
+    int r;
+    do
+        r = meet_daemon(bus, deadline_after(bus->timeout_ns));
+    while (daemon_is_absent(r) && pause_before_retry(deadline, &pause_ns));
+    return r;
+}
+
+static int call_some_daemon(struct lanebus *bus, struct control_request *request,
+                            struct control_reply *reply, int *fds, size_t fd_count,
+                            int64_t deadline)
+{
+    bool may_be_done = false; /* by a daemon that died before it answered */
+    bool is_removal =
+        request->operation == CONTROL_DELETE || request->operation == CONTROL_UNSUBSCRIBE;
+    for (int64_t pause_ns = 0;;) {
+        int r = bus->is_connected ? 0 : meet_daemon(bus, deadline);
+        uint64_t sent_before = bus->requests_sent;
+        if (r == 0)
+            r = packet_exchange(bus, request, reply, fds, fd_count, deadline);
+        if (!daemon_is_absent(r))
+            return r == -ENOENT && is_removal && may_be_done ? 0 : r;
+        bus->is_connected = false;
+        may_be_done |= bus->requests_sent != sent_before;
+        if (request->operation == CONTROL_STOP && r == -ECONNREFUSED)
+            return may_be_done ? 0 : r;
+        if (!pause_before_retry(deadline, &pause_ns))
+            return error_set(-ETIMEDOUT,
+                             "the daemon of the bus in %s has gone, and none came back within %g s",
+                             bus->directory, (double)bus->timeout_ns / NS_PER_S);
+    }
 }
 
 int request_call(struct lanebus *bus, struct control_request *request, struct control_reply *reply,
@@ -143,7 +135,7 @@ int request_call(struct lanebus *bus, struct control_request *request, struct co
         return error_forked();
     int64_t deadline = deadline_after(bus->timeout_ns); /* runs while other threads have the lock */
     pthread_mutex_lock(&bus->lock);
-    int r = exchange(bus, request, reply, fds, fd_count, deadline);
+    int r = call_some_daemon(bus, request, reply, fds, fd_count, deadline);
     pthread_mutex_unlock(&bus->lock);
     return r;
 }

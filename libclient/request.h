@@ -1,7 +1,7 @@
-/* One exchange with the daemon, within the bus's timeout. */
+/* One call to the daemon, within the bus's timeout. If the daemon has gone, it goes to the next. */
 #pragma once
 
-#include "libclient/bus.h"
+#include "libclient/packet.h"
 
 /* Checks the name and the settings, which may be NULL, and puts them into a request. */
 int request_init(struct control_request *request, enum control_operation operation,
@@ -14,9 +14,5 @@ int request_name_subscription(struct control_request *request, const char *name)
 int request_call(struct lanebus *bus, struct control_request *request, struct control_reply *reply,
                  int *fds, size_t fd_count);
 
-/* CONTROL_CLOSE or CONTROL_REVIEW. If that fails, the daemon finds out for itself in a while. */
-void request_tell(struct lanebus *bus, enum control_operation operation, uint64_t attachment);
-
-#define request_timed_out(bus)                                                                     \
-    error_set(-ETIMEDOUT, "the daemon of the bus in %s did not answer within %g s",                \
-              (bus)->directory, (double)(bus)->timeout_ns / NS_PER_S)
+/* The first connection, which waits for a daemon until `deadline`. */
+int request_connect(struct lanebus *bus, int64_t deadline);

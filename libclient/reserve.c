@@ -45,15 +45,16 @@ static NOINLINE int commit_any(struct lanebus_producer *producer, size_t size, i
 
     writer_refresh(writer, false);
     producer_update_qos(producer);
-    if (settings->deleted || !settings->heard || reservation->verdict == LANEBUS_DISCARDED) {
+    if (!producer->in_transaction &&
+        (settings->deleted || !settings->heard || reservation->verdict == LANEBUS_DISCARDED)) {
         lanebus_abort(producer);
         return settings->deleted ? channel_gone(writer->channel)
                                  : writer_count_unsent(writer, settings->heard ? LANEBUS_DISCARDED
                                                                                : LANEBUS_UNHEARD);
     }
-    sending_finish(producer, reservation, size, now);
+    int r = sending_finish(producer, reservation, size, now);
     producer->reservation.draft.tail = NULL;
-    return 0;
+    return r;
 }
 
 int lanebus_commit(struct lanebus_producer *producer, size_t size)

@@ -94,7 +94,7 @@ int lanebus_send(struct lanebus_producer *producer, const void *data, size_t siz
     return writer_notify(&producer->writer, tail);
 }
 
-int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *messages,
+static int store_batch(struct lanebus_producer *producer, const struct iovec *messages,
                        size_t count, const struct lanebus_qos *qos, size_t *stored)
 {
     struct writer *writer = &producer->writer;
@@ -115,7 +115,26 @@ int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *me
     }
     if (done > 0) /* in any lane, since the channel's priority may have changed on the way */
         bell_notify(&writer->ringer, ALL_LANES);
-    if (stored)
-        *stored = done;
+    *stored = done;
     return r;
+}
+
+int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *messages,
+                       size_t count, const struct lanebus_qos *qos, size_t *stored)
+{
+    size_t unwanted;
+    stored = stored ? stored : &unwanted;
+    bool waits_for_disk = producer->attachment && producer->writer.channel->geometry.journals &&
+                          !producer->is_pipelined && !producer->in_transaction &&
+                          (qos ? qos : &producer->qos)->delivery_mode != LANEBUS_TRANSIENT;
+    if (likely(!waits_for_disk))
+        return store_batch(producer, messages, count, qos, stored);
+
+    lanebus_producer_set_pipelined(producer, true); /* one wait serves them all */
+    int r = store_batch(producer, messages, count, qos, stored);
+    lanebus_producer_set_pipelined(producer, false);
+    int written = *stored ? durable_wait(producer, ALL_LANES) : 0;
+    if (written < 0)
+        *stored = 0; /* none is known to be on disk */
+    return written < 0 ? written : r;
 }

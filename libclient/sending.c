@@ -74,7 +74,10 @@ static int check_ready(struct lanebus_producer *producer, const struct lanebus_q
         writer_refresh(writer, true);
         producer_update_qos(producer);
     }
-    return given ? producer_check_qos(given) : 0;
+    /* An unbound producer's own mode has yet to meet this channel. */
+    return given || producer->own_qos.delivery_mode
+               ? producer_check_qos(producer, given ? given : &producer->qos)
+               : 0;
 }
 
 int sending_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
@@ -92,7 +95,15 @@ int sending_begin(struct lanebus_producer *producer, size_t size, const struct l
     begun->verdict = 0;
 
     struct writer *writer = &producer->writer;
-    if (writer_stretch_covers(&writer->tails[lane], total)) {
+    bool journals = writer->channel->geometry.journals,
+         is_transient = journals && qos->delivery_mode == LANEBUS_TRANSIENT;
+    begun->waits_for_disk = journals && !is_transient && !producer->is_pipelined;
+    if (unlikely(producer->in_transaction)) {
+        if ((r = staging_begin(producer, total, qos, &begun->draft)) < 0)
+            return r;
+    } else if (journals && !is_transient && (r = durable_check(producer)) < 0) {
+        return r;
+    } else if (writer_stretch_covers(&writer->tails[lane], total)) {
         begun->draft = writer_draft_at(&writer->tails[lane], total);
     } else {
         begun->verdict = admit(producer, lane, total);
@@ -105,6 +116,8 @@ int sending_begin(struct lanebus_producer *producer, size_t size, const struct l
         properties_write(properties, (char *)begun->draft.payload + size);
         begun->draft.flags = RECORD_PROPERTIES;
     }
+    if (is_transient)
+        begun->draft.flags |= RECORD_TRANSIENT;
     return 0;
 }
 
@@ -115,10 +128,14 @@ int sending_finish(struct lanebus_producer *producer, const struct reservation *
     size_t extra = draft->size - begun->size;
     if (extra && size < begun->size)
         memmove((char *)draft->payload + size, (char *)draft->payload + begun->size, extra);
+    if (unlikely(producer->in_transaction)) {
+        staging_finish(producer, draft, size + extra, begun->ttl_ms);
+        return 0;
+    }
     writer_finish(&producer->writer, draft, size + extra, now, begun->ttl_ms);
     writer_notify(&producer->writer, draft->tail);
     /* A stretch never takes the last of the room, so the send that does comes this way. */
     if (unlikely(producer->room_poller))
         room_update(producer, draft->tail->number % LANES, size + extra);
-    return 0;
+    return begun->waits_for_disk ? durable_wait(producer, draft->tail->lane_bit) : 0;
 }

@@ -10,7 +10,8 @@ ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
     const struct lanebus_qos *qos = given ? given : &producer->qos;
     return likely((unsigned)qos->priority < LANES) && likely(!qos->ttl_ms) &&
                    likely(!qos->properties) &&
-                   likely((unsigned)qos->delivery_mode <= LANEBUS_TRANSIENT)
+                   likely((unsigned)qos->delivery_mode <= LANEBUS_PERSISTENT) &&
+                   likely(producer->plain_modes >> qos->delivery_mode & 1)
                ? &producer->writer.tails[qos->priority]
                : NULL;
 }
@@ -20,6 +21,6 @@ ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
 int sending_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
                   bool always, struct reservation *begun);
 
-/* Sends the first `size` bytes of the payload. */
+/* Sends the first `size` bytes of the payload, and waits for the disk if that is due. */
 int sending_finish(struct lanebus_producer *producer, const struct reservation *begun, size_t size,
                    int64_t now);

@@ -4,33 +4,20 @@
 #include <unistd.h>
 
 #include "libclient/request.h"
-
-struct unread {
-    char *data;
-    size_t size;
-};
-
-/* Returns NULL if fewer are left. */
-static void *take(struct unread *unread, size_t count, size_t size)
-{
-    if (count > unread->size / size)
-        return NULL;
-    void *taken = unread->data;
-    unread->data += count * size;
-    unread->size -= count * size;
-    return taken;
-}
+#include "shm/unread.h"
 
 /* Fills in the pointers of the next channel. */
 static struct lanebus_channel_stat *link_channel(struct unread *unread)
 {
-    struct lanebus_channel_stat *channel = take(unread, 1, sizeof *channel);
-    if (!channel || !(channel->settings = take(unread, 1, sizeof *channel->settings)))
+    struct lanebus_channel_stat *channel = unread_take(unread, 1, sizeof *channel);
+    if (!channel || !(channel->settings = unread_take(unread, 1, sizeof *channel->settings)))
         return NULL;
-    struct lanebus_subscription_stat *all = take(unread, channel->subscription_count, sizeof *all);
+    struct lanebus_subscription_stat *all =
+        unread_take(unread, channel->subscription_count, sizeof *all);
     channel->subscriptions = all;
     for (size_t i = 0; all && i < channel->subscription_count; i++)
-        if (!(all[i].consumers = take(unread, all[i].consumer_count, sizeof *all[i].consumers)))
+        if (!(all[i].consumers =
+                  unread_take(unread, all[i].consumer_count, sizeof *all[i].consumers)))
             return NULL;
     return all ? channel : NULL;
 }

@@ -14,6 +14,7 @@ struct unbound {
     struct lanebus *bus;
     struct lanebus_producer *handle;
     size_t count;
+    int unflushed;                           /* why a route that was dropped could not be flushed */
     struct lanebus_producer *routes[ROUTES]; /* the latest first */
     struct lanebus_properties scratch;       /* for replies */
 };
@@ -67,9 +68,32 @@ static void move_to_front(struct unbound *unbound, size_t index)
     unbound->routes[0] = route;
 }
 
+/* A later flush could no longer wait for what went that way. */
+static void close_route(struct unbound *unbound, struct lanebus_producer **route)
+{
+    int r = (*route)->is_pipelined && (*route)->writer.channel->geometry.journals
+                ? durable_wait(*route, ALL_LANES)
+                : 0;
+    if (r < 0)
+        unbound->unflushed = r;
+    lanebus_producer_close(route);
+}
+
+int unbound_flush(struct unbound *unbound, int64_t timeout_ns)
+{
+    int r = unbound->unflushed;
+    unbound->unflushed = 0;
+    if (r < 0)
+        return error_set(r, "messages to a channel that this producer has left may not be on disk");
+    int64_t deadline = deadline_after(timeout_ns);
+    for (size_t i = 0; i < unbound->count && r == 0; i++)
+        r = lanebus_flush(unbound->routes[i], MAX(deadline - lanebus_now(), 0));
+    return r;
+}
+
 static void drop_first(struct unbound *unbound)
 {
-    lanebus_producer_close(&unbound->routes[0]);
+    close_route(unbound, &unbound->routes[0]);
     unbound->count--;
     for (size_t i = 0; i < unbound->count; i++)
         unbound->routes[i] = unbound->routes[i + 1];
@@ -97,7 +121,7 @@ static int add_route(struct unbound *unbound, const char *channel)
     route->attachment->resource.is_owned = true;
     route->waiter.interrupter = &unbound->handle->interrupter;
     if (unbound->count == ROUTES)
-        lanebus_producer_close(&unbound->routes[--unbound->count]);
+        close_route(unbound, &unbound->routes[--unbound->count]);
     unbound->routes[unbound->count] = route;
     move_to_front(unbound, unbound->count++);
     return 0;
@@ -110,6 +134,7 @@ static int send_by_first(struct unbound *unbound, const void *data, size_t size,
     struct lanebus_producer *route = unbound->routes[0];
     route->own_qos = handle->own_qos;
     route->timeout_ns = handle->timeout_ns;
+    route->is_pipelined = handle->is_pipelined;
     if (route->writer.hints != handle->writer.hints)
         writer_set_hints(&route->writer, handle->writer.hints);
     producer_update_qos(route);

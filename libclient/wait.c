@@ -74,7 +74,9 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
     struct interrupter *interrupter = waiter->interrupter;
     struct relay_block *block =
         waiter->may_relay ? relay_choose(waiter->channel, &waiter->relay) : NULL;
-    struct event *event = block ? &block->event : &waiter->bell->direct;
+    struct event *event = block          ? &block->event
+                          : waiter->bell ? &waiter->bell->direct
+                                         : waiter->event;
     uint32_t prepared;
     store_relaxed(&interrupter->sleeping_on, event);
     bool is_served = true;
@@ -82,7 +84,8 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
         is_served = relay_prepare(waiter->channel, block, &prepared);
     else
         prepared = event_prepare(event);
-    fencing_restore(&waiter->bell->fencing);
+    if (waiter->bell)
+        fencing_restore(&waiter->bell->fencing);
 
     int r = attempt(context, &deadline);
     if (r == -EAGAIN && is_served && !is_interrupted(waiter)) {

@@ -21,7 +21,8 @@ void interrupter_drain(const struct interrupter *interrupter);
 
 struct waiter {
     struct channel *channel;
-    struct bell *bell;
+    struct bell *bell; /* or else */
+    struct event *event;
     struct interrupter *interrupter;
     bool may_relay;
     struct relay_sleeper relay;

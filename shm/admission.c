@@ -18,7 +18,8 @@ struct lanebus_qos admission_default_qos(const struct channel *channel)
     uint64_t priority = load_relaxed(&channel->header->priority);
     uint64_t ttl_ms = load_relaxed(&channel->header->ttl_ms);
     return (struct lanebus_qos){ .priority = (int)MIN(priority, LANEBUS_PRIORITY_MAX),
-                                 .delivery_mode = LANEBUS_TRANSIENT,
+                                 .delivery_mode = channel->geometry.journals ? LANEBUS_PERSISTENT
+                                                                             : LANEBUS_TRANSIENT,
                                  .ttl_ms = (int64_t)MIN(ttl_ms, LANEBUS_TTL_MAX_MS) };
 }
 
@@ -38,6 +39,7 @@ void admission_reload(struct admission *admission)
         .heard = load_relaxed(&header->history) ||
                  channel_count_subscriptions(channel, SUBSCRIPTION_READY),
         .served = channel_count_consumers(channel, CONSUMER_READY | CONSUMER_SERVES),
+        .journal_error = MIN(load_relaxed(&header->journal_error), 0),
         .deleted = load_relaxed(&header->deleted),
     };
 }
@@ -88,6 +90,15 @@ static struct rivals survey_rivals(const struct admission *admission)
     return rivals;
 }
 
+static void publish_claim(struct admission *admission, struct position claim)
+{
+    const struct census *census = &admission->census;
+    sum_tails(census, admission->slot - census->channel->slots, &(struct position){ 0 }, &claim);
+    position_publish(&admission->slot->claim, claim);
+    store_release(&admission->slot->claim_epoch, admission->epoch);
+    full_fence(); /* [claimed] partner: this same fence in another producer */
+}
+
 /* Widens the budget from one message to a share of the room. */
 static void take_budget(struct admission *admission, const struct demand *demand,
                         struct rivals rivals)
@@ -100,11 +111,7 @@ static void take_budget(struct admission *admission, const struct demand *demand
     if (budget.seq <= 1 || budget.bytes > room.bytes)
         return;
 
-    struct position claim = budget;
-    sum_tails(census, admission->slot - census->channel->slots, &(struct position){ 0 }, &claim);
-    position_publish(&admission->slot->claim, claim);
-    store_release(&admission->slot->claim_epoch, admission->epoch);
-    full_fence(); /* [claimed] partner: this same fence in another producer */
+    publish_claim(admission, budget);
     room = demand_room(demand, 0, load_with(census, survey_rivals(admission).use));
     if (budget.seq <= room.seq && budget.bytes <= room.bytes)
         admission->budget = budget;
@@ -160,6 +167,46 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
         return -ERESTART;
     }
     return 0;
+}
+
+static bool all_fit(const struct admission *admission, const struct position amounts[LANES],
+                    struct position claimed)
+{
+    const struct census *census = &admission->census;
+    const struct demand limits = { .reserve = admission->settings.reserve,
+                                   .geometry = &census->channel->geometry };
+    struct load load = load_with(census, claimed);
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        struct position room = demand_room(&limits, lane, load);
+        if (amounts[lane].seq > room.seq || amounts[lane].bytes > room.bytes)
+            return false;
+        position_add(&load.total, amounts[lane]);
+    }
+    return true;
+}
+
+int admission_request_all(struct admission *admission, const struct position amounts[LANES])
+{
+    struct census *census = &admission->census;
+    const struct position none = { 0 };
+    admission->budget = none;
+    int r = census_take(census);
+    if (r == 0 && !all_fit(admission, amounts, none) &&
+        (r = evict_expired(census, &admission->slot->expired, &admission->first_expiry)) == 0)
+        r = census_take(census);
+    if (r < 0 || !all_fit(admission, amounts, none))
+        return r < 0 ? r : -ENOBUFS;
+
+    /* It can be large and slow, so it is claimed like a budget. */
+    struct position claim = none;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        position_add(&claim, amounts[lane]);
+    publish_claim(admission, claim);
+    struct rivals rivals = survey_rivals(admission);
+    if (all_fit(admission, amounts, rivals.use) || !rivals.have_budgets)
+        return 0;
+    channel_new_epoch(census->channel);
+    return -ERESTART;
 }
 
 int admission_probe(struct admission *admission, unsigned lane, size_t size)

@@ -20,6 +20,7 @@ struct live_settings {
     bool heard;  /* a consumer or the history will get what is sent */
     bool served; /* a consumer that is not lossy is attached */
     bool deleted;
+    int journal_error;
 };
 
 struct admission {
@@ -48,6 +49,9 @@ static inline bool admission_covers(const struct admission *admission, size_t si
 /* Returns 0 with a budget that covers the message, LANEBUS_DISCARDED, -ENOBUFS, or -EAGAIN if the
  * policy is to wait. The last two set no text. -ERESTART: refresh, and ask again. */
 int admission_request(struct admission *admission, unsigned lane, size_t size);
+
+/* For a transaction, by lane: 0 if all of it fits, -ENOBUFS or -ERESTART. It leaves no budget. */
+int admission_request_all(struct admission *admission, const struct position amounts[LANES]);
 
 /* Whether the message would fit if expired ones were dropped. It takes no budget. */
 int admission_probe(struct admission *admission, unsigned lane, size_t size);

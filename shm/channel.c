@@ -81,7 +81,9 @@ static int map_far(struct channel *channel)
     void *far = mremap(channel->header, 0, channel->geometry.messages_size, MREMAP_MAYMOVE);
     if (far == MAP_FAILED)
         return error_from_errno("cannot map all of channel \"%s\": %m", channel->name);
-    channel->far = far;
+    char *none = NULL; /* the daemon's threads share a channel */
+    if (!atomic_compare_exchange_strong(&channel->far, &none, far))
+        munmap(far, channel->geometry.messages_size);
     return 0;
 }
 

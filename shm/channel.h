@@ -20,7 +20,7 @@ struct channel {
     struct lease *leases;
     const struct doorbell_sender *doorbells; /* set by whoever maps it */
     bool is_locked;                          /* in memory, all of it */
-    char *far; /* the whole messages object, once a block lies past `near_size` */
+    _Atomic(char *) far; /* the whole messages object, once a block lies past `near_size` */
     struct geometry geometry;
     struct {
         uint32_t producers, consumers, subscriptions;

@@ -28,7 +28,7 @@ static bool has_yet_to_take(const struct confirmation *confirmation, const struc
         uint64_t sent = sent_in(writer, lane);
         if (sent > confirmation->since[lane] &&
             cursor_load(channel, subscription, tail->number, sent).seq < sent &&
-            load_acquire(&tail->ring->floor) < sent)
+            load_acquire(&channel_ring(channel, tail->number)->floor) < sent)
             return true;
     }
     return false;

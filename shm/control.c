@@ -9,21 +9,31 @@
 
 #include "shm/doorbell.h"
 
-static const char *from_environment(const char *variable)
+const char *control_environment(const char *variable)
 {
     const char *value = secure_getenv(variable);
     return value && value[0] ? value : NULL;
 }
 
+void control_implicit_directory(char directory[PATH_MAX])
+{
+    const char *runtime = control_environment("XDG_RUNTIME_DIR");
+    if (runtime)
+        snprintf(directory, PATH_MAX, "%s/lanebus", runtime);
+    else
+        snprintf(directory, PATH_MAX, "/tmp/lanebus-%u", geteuid());
+}
+
 int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit)
 {
-    const char *named = chosen ? chosen : from_environment("LANEBUS_DIR");
-    const char *runtime = from_environment("XDG_RUNTIME_DIR");
+    const char *named = chosen ? chosen : control_environment("LANEBUS_DIR");
     *is_implicit = !named;
-    size_t length = named     ? snprintf(directory, PATH_MAX, "%s", named)
-                    : runtime ? snprintf(directory, PATH_MAX, "%s/lanebus", runtime)
-                              : snprintf(directory, PATH_MAX, "/tmp/lanebus-%u", geteuid());
+    if (named)
+        snprintf(directory, PATH_MAX, "%s", named);
+    else
+        control_implicit_directory(directory);
 
+    size_t length = strlen(named ? named : directory);
     size_t longest = sizeof((struct sockaddr_un){ 0 }).sun_path - 1 - DOORBELL_PATH_EXTRA;
     if (length == 0)
         return error_set(-EINVAL, "the path of the bus folder is empty");

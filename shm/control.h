@@ -14,7 +14,7 @@
 #define CONTROL_FDS_MAX     2
 
 enum control_operation {
-    CONTROL_HELLO,
+    CONTROL_HELLO, /* a new client is answered with a file that holds its lock */
     CONTROL_CREATE,
     CONTROL_SET,
     CONTROL_GET,
@@ -52,6 +52,7 @@ struct control_request {
     uint64_t serial; /* comes back in the reply */
     uint32_t operation, flags;
     uint64_t attachment; /* the one to close or review */
+    uint64_t client;     /* in a hello: its id from an earlier daemon, or 0 */
     struct lanebus_settings settings;
     char name[LANEBUS_NAME_MAX + 1];         /* of the channel; empty to stat them all */
     char subscription[LANEBUS_NAME_MAX + 1]; /* empty for none */
@@ -70,6 +71,7 @@ struct control_reply {
     bool is_shared, is_leased, gets_history;
     uint64_t attachment; /* unique on the bus; 0 unless an open succeeded */
     uint64_t count;
+    uint64_t client;
     int32_t pid; /* the client's, as the daemon sees it */
     uint32_t uid;
     struct geometry geometry;
@@ -80,6 +82,11 @@ struct control_reply {
 /* The folder of a bus: `chosen` if that is not NULL, else what the environment says. `is_implicit`
  * tells that neither `chosen` nor LANEBUS_DIR named it. */
 int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit);
+
+void control_implicit_directory(char directory[PATH_MAX]);
+
+/* NULL if the variable is empty too. */
+const char *control_environment(const char *variable);
 
 /* In /tmp, another user could have made an implicit folder first. */
 int control_check_private(const char *directory);

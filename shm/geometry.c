@@ -100,6 +100,7 @@ struct geometry geometry_from_settings(const struct lanebus_settings *settings)
         .order = settings->order,
         .realtime = settings->realtime,
         .confirm = settings->confirm,
+        .journals = settings->persist == LANEBUS_PERSIST_ALL,
         .max_messages = settings->max_messages,
         .max_bytes = settings->max_bytes,
         .max_message_size = settings->max_bytes / 4,

@@ -4,7 +4,7 @@
 #include "shm/layout.h"
 
 struct geometry {
-    uint64_t order, realtime, confirm;
+    uint64_t order, realtime, confirm, journals; /* the last for persist=all */
     uint64_t max_messages, max_bytes, max_message_size;
     uint32_t max_producers, max_consumers, max_subscriptions, max_leases;
 

@@ -51,6 +51,7 @@ struct channel_header {
     _Atomic int64_t when_full, priority, ttl_ms, reserve, history, ack_timeout_ms, max_deliveries;
     _Atomic uint64_t purged, dead_lettered;
     _Atomic uint32_t deleted;
+    _Atomic int32_t journal_error; /* a negative errno while it cannot be written */
     _Atomic uint32_t producer_slots, consumer_slots, subscription_slots; /* ever used */
 
     _Alignas(CACHE_LINE) _Atomic uint64_t discarded; /* sends that a policy dropped on arrival */
@@ -71,6 +72,20 @@ struct ring {
 
     /* Messages before it are gone. Any producer may raise it. */
     _Alignas(CACHE_LINE) _Atomic uint64_t floor;
+
+    /* Written by the daemon. */
+    _Alignas(
+        CACHE_LINE) _Atomic uint64_t durable; /* messages before it are on disk, or need not be */
+    _Atomic uint64_t doubtful_end; /* those before it may have been delivered before a crash */
+};
+
+/* A transaction word is a count of transactions, and one of these in its low bits. */
+enum transaction_phase {
+    TRANSACTION_NONE,
+    TRANSACTION_WRITING,
+    TRANSACTION_PREPARED,
+    TRANSACTION_COMMITTED,
+    TRANSACTION_PHASES
 };
 
 /* Outlives its producer, with its rings and counts, and passes to the next. */
@@ -84,6 +99,10 @@ struct producer_slot {
 
     _Alignas(CACHE_LINE) _Atomic uint64_t unheard;
     _Atomic uint64_t rejected, evicted, expired;
+
+    /* See transaction.h. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t transaction;
+    struct shared_position transaction_ends[LANES];
 
     struct ring rings[LANES];
 };
@@ -140,6 +159,7 @@ struct channel_signals {
     _Atomic uint64_t last_drop;
 
     struct bell message, room;
+    _Alignas(CACHE_LINE) struct event durable;
 
     _Alignas(CACHE_LINE) _Atomic uint64_t leases_backed;
     _Atomic uint64_t lease_moves;   /* raised while a message passes from one lease to another */
@@ -202,8 +222,8 @@ struct lease {
     _Atomic uint32_t place; /* in its holder's own list */
 };
 
-_Static_assert(sizeof(struct block) == 64 && sizeof(struct ring) == 128 &&
-                   sizeof(struct producer_slot) == 1408 && sizeof(struct subscription) == 128 &&
+_Static_assert(sizeof(struct block) == 64 && sizeof(struct ring) == 192 &&
+                   sizeof(struct producer_slot) == 2240 && sizeof(struct subscription) == 128 &&
                    sizeof(struct consumer_slot) == 128 && sizeof(struct lease) == 64,
                "the layout changed: raise CONTROL_VERSION");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2 && sizeof(size_t) == 8, "needs a 64-bit machine");

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "shm/cursor.h"
+#include "shm/walker.h"
 
 enum lease_state {
     LEASE_FREE,
@@ -121,6 +122,9 @@ bool lease_drop(const struct channel *channel, uint32_t index, uint64_t word);
 /* Makes a HELD lease RETURNED or SPENT, and returns which; FREE if its word has changed. The caller
  * then rings the bell for messages. */
 enum lease_state lease_return(const struct channel *channel, struct lease *lease, uint64_t word);
+
+/* Makes an IDLE lease describe the first delivery of a peeked message, and pin its blocks. */
+void lease_describe(struct lease *lease, uint32_t subscription, const struct walker *walker);
 
 /* Copies what describes the message. */
 void lease_copy(struct lease *copy, const struct lease *lease);

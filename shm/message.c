@@ -32,6 +32,9 @@ int message_from_record(const struct walker *walker, struct channel *channel,
         .priority = (int)(walker->ring % LANES),
         .deliveries = 1,
         .properties_size = properties_size,
+        .maybe_redelivered =
+            channel->geometry.journals &&
+            walker->position.seq < load_relaxed(&channel_ring(channel, walker->ring)->doubtful_end),
     };
     return 0;
 }

@@ -11,7 +11,7 @@
 
 #define RECORD_ALIGN ((size_t)16)
 
-/* A word is  size:32 | unit:24 | flags:8. */
+/* A word is  size:32 | unit:23 | transient:1 | flags:8. */
 enum record_flag {
     RECORD_MESSAGE = 1 << 0,
     RECORD_TIMES = 1 << 1,
@@ -20,9 +20,12 @@ enum record_flag {
     RECORD_LINK = 1 << 4,   /* not a message: the ring goes on in the block at `unit` */
     RECORD_PROPERTIES =
         1 << 5, /* the payload ends with them, and then with their size in 2 bytes */
+    RECORD_TRANSACTED = 1 << 6,
+    RECORD_GATED = 1 << 7,     /* it, and all after it, wait for their transaction to commit */
+    RECORD_TRANSIENT = 1 << 8, /* the journal passes over it; consumers do not look at this bit */
 };
 
-#define RECORD_UNIT_LIMIT (1u << 24)
+#define RECORD_UNIT_LIMIT (1u << 23)
 
 struct record {
     _Atomic uint64_t word;
@@ -47,7 +50,7 @@ struct origin {
 
 ALWAYS_INLINE uint64_t record_word(uint64_t size, uint32_t unit, unsigned flags)
 {
-    return size << 32 | (uint64_t)unit << 8 | flags;
+    return size << 32 | (uint64_t)unit << 9 | flags;
 }
 
 ALWAYS_INLINE size_t record_size(uint64_t word)
@@ -57,7 +60,7 @@ ALWAYS_INLINE size_t record_size(uint64_t word)
 
 ALWAYS_INLINE uint32_t record_unit(uint64_t word)
 {
-    return (uint32_t)word >> 8;
+    return (uint32_t)word >> 9;
 }
 
 ALWAYS_INLINE unsigned record_flags(uint64_t word)

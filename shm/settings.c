@@ -41,6 +41,11 @@ static const struct unit policies[] = {
     { 0 },
 };
 
+static const struct unit lifetimes[] = { { "none", LANEBUS_PERSIST_NONE },
+                                         { "connections", LANEBUS_PERSIST_CONNECTIONS },
+                                         { "all", LANEBUS_PERSIST_ALL },
+                                         { 0 } };
+
 static const struct unit kinds[] = { { "topic", LANEBUS_TOPIC },
                                      { "queue", LANEBUS_QUEUE },
                                      { 0 } };
@@ -160,6 +165,12 @@ static const struct setting table[] = {
       1,
       SENDERS_MAX,
       1 },
+    { { "persist", "none, connections or all",
+        "What survives a reboot: nothing, the channel, or its messages too", FIXED, CHOICE },
+      lifetimes,
+      LANEBUS_PERSIST_NONE,
+      LANEBUS_PERSIST_ALL,
+      LANEBUS_PERSIST_NONE },
     { { "dead-letter", "a channel's name, or none", "Where messages go after max-deliveries", LIVE,
         CHOICE },
       NULL,

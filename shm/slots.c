@@ -49,6 +49,7 @@ void slots_mark_deleted(struct channel *channel)
     store_release(&channel->header->deleted, true);
     slots_announce(channel);
     slots_wake_consumers(channel);
+    event_wake(&channel->signals->durable);
 }
 
 void slots_force_fences(struct channel *channel)
@@ -64,6 +65,12 @@ static int back_cursors(struct channel *channel, uint32_t subscription, uint32_t
                         (size_t)slots * LANES * sizeof(struct shared_position));
 }
 
+static void come_into_use(_Atomic uint32_t *shared_count, uint32_t *backed_count)
+{
+    if (++*backed_count > load_relaxed(shared_count)) /* not so while a daemon adopts the channel */
+        store_release(shared_count, *backed_count);
+}
+
 static int add_producer_slot(struct channel *channel, uint32_t slot)
 {
     int r = back_one(channel, &channel->slots[slot]);
@@ -77,7 +84,7 @@ static int add_producer_slot(struct channel *channel, uint32_t slot)
     for (uint32_t i = 0; r == 0 && i < channel->backed.subscriptions; i++)
         r = back_cursors(channel, i, slot, 1);
     if (r == 0)
-        store_release(&channel->header->producer_slots, channel->backed.producers = slot + 1);
+        come_into_use(&channel->header->producer_slots, &channel->backed.producers);
     return r;
 }
 
@@ -100,38 +107,57 @@ int slots_close_producer(struct channel *channel, uint32_t slot)
     return r;
 }
 
+static int add_consumer_slot(struct channel *channel, uint32_t slot)
+{
+    int r = back_one(channel, &channel->consumer_states[slot]);
+    if (r == 0)
+        r = back_one(channel, &channel->consumer_arms[slot]);
+    if (r == 0)
+        r = back_one(channel, &channel->consumers[slot]);
+    if (r == 0)
+        come_into_use(&channel->header->consumer_slots, &channel->backed.consumers);
+    return r;
+}
+
 int slots_open_consumer(struct channel *channel, uint32_t slot)
 {
-    if (slot >= channel->backed.consumers) {
-        int r = back_one(channel, &channel->consumer_states[slot]);
-        if (r == 0)
-            r = back_one(channel, &channel->consumer_arms[slot]);
-        if (r == 0)
-            r = back_one(channel, &channel->consumers[slot]);
-        if (r < 0)
-            return r;
-        store_release(&channel->header->consumer_slots, channel->backed.consumers = slot + 1);
-    }
-    store_relaxed(&channel->consumers[slot].block, NO_BLOCK);
-    return 0;
+    int r = slot < channel->backed.consumers ? 0 : add_consumer_slot(channel, slot);
+    if (r == 0)
+        store_relaxed(&channel->consumers[slot].block, NO_BLOCK);
+    return r;
+}
+
+static int add_subscription_slot(struct channel *channel, uint32_t slot)
+{
+    int r = back_one(channel, &channel->states[slot]);
+    if (r == 0)
+        r = back_one(channel, &channel->subscriptions[slot]);
+    if (r == 0)
+        r = back_cursors(channel, slot, 0, channel->backed.producers);
+    if (r == 0)
+        come_into_use(&channel->header->subscription_slots, &channel->backed.subscriptions);
+    return r;
 }
 
 int slots_open_subscription(struct channel *channel, uint32_t slot,
                             const struct lanebus_failure *identity)
 {
-    struct subscription *subscription = &channel->subscriptions[slot];
-    if (slot >= channel->backed.subscriptions) {
-        int r = back_one(channel, &channel->states[slot]);
-        if (r == 0)
-            r = back_one(channel, subscription);
-        if (r == 0)
-            r = back_cursors(channel, slot, 0, channel->backed.producers);
-        if (r < 0)
-            return r;
-        store_release(&channel->header->subscription_slots,
-                      channel->backed.subscriptions = slot + 1);
+    int r = slot < channel->backed.subscriptions ? 0 : add_subscription_slot(channel, slot);
+    if (r == 0) {
+        store_relaxed(&channel->subscriptions[slot].missed, 0);
+        channel->subscriptions[slot].identity = *identity;
     }
-    store_relaxed(&subscription->missed, 0);
-    subscription->identity = *identity;
-    return 0;
+    return r;
+}
+
+int slots_adopt(struct channel *channel)
+{
+    int r = 0;
+    while (r == 0 && channel->backed.producers < channel_producer_slots(channel))
+        r = add_producer_slot(channel, channel->backed.producers);
+    while (r == 0 && channel->backed.consumers < channel_consumer_slots(channel))
+        r = add_consumer_slot(channel, channel->backed.consumers);
+    while (r == 0 && channel->backed.subscriptions < channel_subscription_slots(channel))
+        r = add_subscription_slot(channel, channel->backed.subscriptions);
+    return r;
 }

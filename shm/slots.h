@@ -20,6 +20,9 @@ int slots_open_consumer(struct channel *channel, uint32_t slot);
 int slots_open_subscription(struct channel *channel, uint32_t slot,
                             const struct lanebus_failure *identity);
 
+/* For a daemon that takes a channel over: learns which slots are backed, and makes sure of it. */
+int slots_adopt(struct channel *channel);
+
 /* The producer has closed or died, at any step. */
 int slots_close_producer(struct channel *channel, uint32_t slot);
 

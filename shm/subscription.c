@@ -3,16 +3,19 @@
 #include "shm/bell.h"
 #include "shm/cursor.h"
 #include "shm/doorbell.h"
-#include "shm/pool.h"
+#include "shm/transaction.h"
 
 static void move_cursors_to_tails(struct channel *channel, uint32_t slot, uint32_t state)
 {
-    uint32_t rings = channel_producer_slots(channel) * LANES;
-    for (uint32_t ring = 0; ring < rings; ring++) {
-        struct position tail = position_load(&channel_ring(channel, ring)->tail);
-        if (state & SUBSCRIPTION_LEASED)
-            tail = (struct position){ cursor_word(tail.seq, 0), CURSOR_NO_BYTES | tail.seq };
-        position_publish(channel_cursor(channel, slot, ring), tail);
+    for (uint32_t producer = 0; producer < channel_producer_slots(channel); producer++) {
+        struct position tails[LANES];
+        transaction_whole_tails(&channel->slots[producer], TRANSACTION_COMMITTED, tails);
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            struct position tail = tails[lane];
+            if (state & SUBSCRIPTION_LEASED)
+                tail = (struct position){ cursor_word(tail.seq, 0), CURSOR_NO_BYTES | tail.seq };
+            position_publish(channel_cursor(channel, slot, producer * LANES + lane), tail);
+        }
     }
     store_relaxed(&channel->subscriptions[slot].discards_seen,
                   load_relaxed(&channel->header->discarded));

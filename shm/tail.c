@@ -7,10 +7,10 @@ static bool ring_exists(const struct channel *channel, uint32_t ring)
     return channel_lanes(&channel->slots[ring / LANES]) & 1u << ring % LANES;
 }
 
-int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
+static int find_end(struct tail *tail, struct channel *channel, uint32_t ring, struct position *end)
 {
     *tail = (struct tail){ .sent = TAIL_STATE_ALL,
-                           .ring = channel_ring(channel, ring),
+                           .count = &channel_ring(channel, ring)->tail,
                            .number = ring,
                            .lane_bit = 1u << ring % LANES };
     if (!ring_exists(channel, ring))
@@ -19,16 +19,27 @@ int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
     /* A writer that died may have committed more than it counted. */
     struct walker walker = { 0 };
     walker_init(&walker, channel, ring);
-    int r = walker_seek(&walker, channel, load_acquire(&tail->ring->tail.seq));
-    while (r >= 0 && (r = walker_peek(&walker, channel)) > 0)
+    int r = walker_seek(&walker, channel, tail_position(tail).seq);
+    while (r >= 0 && (r = walker_peek(&walker, channel)) > 0) {
+        if (walker.word & RECORD_GATED)
+            store_release(&((struct record *)walker.at)->word,
+                          walker.word & ~(uint64_t)RECORD_GATED);
         walker_step(&walker);
+    }
     if (r < 0)
         return r;
     tail->at = (char *)walker.at;
     tail->end = (char *)walker.end;
     tail->unit = walker.unit;
-    position_publish(&tail->ring->tail, walker.position);
+    *end = walker.position;
+    store_relaxed(&((struct record *)tail->at)->word,
+                  0); /* undoes a transaction that starts here */
     return 0;
+}
+
+int tail_open(struct tail *tail, struct channel *channel, uint32_t ring)
+{
+    return find_end(tail, channel, ring, &(struct position){ 0 });
 }
 
 static void link_to(struct tail *tail, uint32_t unit)
@@ -53,7 +64,7 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
     pool_assign(channel, unit, BLOCK_CHAIN, tail->number, tail_position(tail), BLOCK_STILL_OPEN);
     if (!first)
         link_to(tail, unit);
-    store_release(&tail->ring->tail_unit, unit);
+    store_release(&channel_ring(channel, tail->number)->tail_unit, unit);
     if (first) {
         atomic_fetch_or(&channel->slots[tail->number / LANES].lanes, tail->lane_bit);
         atomic_fetch_add(&channel->signals->roster, 1);
@@ -70,13 +81,14 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
 static void recover_block(struct channel *channel, struct tail *tail, struct block_scan block)
 {
     uint64_t free_at = load_acquire(&channel->blocks[block.unit].free_at);
+    uint64_t first_seq = load_acquire(&channel->blocks[block.unit].first.seq);
     if (load_relaxed(&channel->blocks[block.unit].owner) != block.owner)
         return; /* it was finished, and a live producer has taken it */
 
     if (block_kind(block.owner) == BLOCK_EXTENT) {
         if (free_at > tail_position(tail).seq)
             pool_free(channel, block.unit);
-    } else if (!tail->at) {
+    } else if (!tail->at || first_seq > tail_position(tail).seq) {
         pool_free(channel, block.unit);
     } else if (free_at == BLOCK_STILL_OPEN && block.unit != tail->unit) {
         link_to(tail, block.unit); /* a walker may have found it already, so it has to stay */
@@ -84,14 +96,31 @@ static void recover_block(struct channel *channel, struct tail *tail, struct blo
     }
 }
 
+/* Finds where each ring really ends, and publishes that. A transaction that was prepared may be on
+ * disk, so it goes ahead. */
+static int recover_ends(struct channel *channel, uint32_t slot, struct tail tails[LANES])
+{
+    _Atomic uint64_t *transaction = &channel->slots[slot].transaction;
+    uint64_t word = load_acquire(transaction), phase = word % TRANSACTION_PHASES;
+    if (phase == TRANSACTION_PREPARED)
+        store_release(transaction, word - phase + TRANSACTION_COMMITTED);
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        struct position end = { 0 };
+        int r = find_end(&tails[lane], channel, slot * LANES + lane, &end);
+        if (r < 0)
+            return r;
+        position_publish(tails[lane].count, end);
+    }
+    store_release(transaction, word - phase + TRANSACTION_PHASES);
+    return 0;
+}
+
 int tail_recover(struct channel *channel, uint32_t slot)
 {
     struct tail tails[LANES];
-    for (uint32_t lane = 0; lane < LANES; lane++) {
-        int r = tail_open(&tails[lane], channel, slot * LANES + lane);
-        if (r < 0)
-            return r;
-    }
+    int r = recover_ends(channel, slot, tails);
+    if (r < 0)
+        return r;
     for (struct block_scan scan = { 0 }; pool_next(channel, &scan);) {
         enum block_kind kind = block_kind(scan.owner);
         uint32_t holder = block_holder(scan.owner);
@@ -104,7 +133,7 @@ int tail_recover(struct channel *channel, uint32_t slot)
         if (!tail->at)
             continue;
         store_release(&channel->blocks[tail->unit].free_at, BLOCK_STILL_OPEN);
-        store_release(&tail->ring->tail_unit, tail->unit);
+        store_release(&channel_ring(channel, tail->number)->tail_unit, tail->unit);
     }
     return 0;
 }

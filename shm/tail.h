@@ -3,7 +3,7 @@
  * Owners: the producer in the ring's slot; after its death, the daemon until it hands the slot on.
  * Growing: close the old block, assign the new one, link them, and name the new one as the last.
  * Death:  a record that was not committed is overwritten by the next producer. tail_recover()
- *         counts those that were, and finishes or undoes a link. */
+ *         counts those that were, and finishes or undoes a link or a transaction. */
 #pragma once
 
 #include "shm/pool.h"
@@ -15,7 +15,7 @@
 struct tail {
     char *at, *end; /* the next record and the end of its block; NULL until the ring is in use */
     int64_t sent;   /* the time that the next record would inherit */
-    struct ring *ring;
+    struct shared_position *count; /* the ring's tail, or a private one during a transaction */
     uint32_t unit;
     uint16_t number, lane_bit;
 
@@ -26,7 +26,7 @@ struct tail {
 
 static inline struct position tail_position(const struct tail *tail)
 {
-    return position_load(&tail->ring->tail);
+    return position_load(tail->count);
 }
 
 /* Takes up a ring where its last writer left it. */
@@ -49,7 +49,7 @@ ALWAYS_INLINE void tail_commit(struct tail *tail, char *at, uint64_t word, size_
                                uint64_t ticket)
 {
     struct record *record = (struct record *)at, *next = (struct record *)(at + footprint);
-    struct shared_position *count = &tail->ring->tail;
+    struct shared_position *count = tail->count;
     struct position position = { load_relaxed(&count->seq) + 1,
                                  load_relaxed(&count->bytes) + record_size(word) };
 

@@ -83,10 +83,29 @@ static int read_header(struct walker *walker, const struct channel *channel, uin
     return AT_RECORD;
 }
 
+/* Loads a record's word, as 0 if it waits for its transaction. */
+static uint64_t load_word(const struct walker *walker, const struct channel *channel)
+{
+    const _Atomic uint64_t *transaction = &channel->slots[walker->ring / LANES].transaction;
+    uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
+    /* The gate is taken off before the next transaction begins, so a few turns settle it. */
+    for (unsigned turn = 0; unlikely(word & RECORD_GATED); turn++) {
+        uint64_t before = load_acquire(transaction), phase = before % TRANSACTION_PHASES;
+        word = load_unpinned(walker->at);
+        if ((word & RECORD_GATED) &&
+            (load_acquire(transaction) == before || turn > TRANSACTION_PHASES))
+            return phase == TRANSACTION_COMMITTED ||
+                           (phase == TRANSACTION_PREPARED && walker->is_journal)
+                       ? word
+                       : 0;
+    }
+    return word;
+}
+
 static int read_record(struct walker *walker, struct channel *channel)
 {
     for (unsigned links = 0; links <= LINKS_IN_A_ROW_MAX; links++) {
-        uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
+        uint64_t word = load_word(walker, channel);
         if (word != 0 && !(word & RECORD_LINK))
             return read_header(walker, channel, word);
         if (!block_unchanged(channel, walker->unit, walker->owner))
@@ -176,6 +195,17 @@ int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit
         (r = read_record(walker, channel)) == AT_RECORD)
         return 0;
     return r < 0 ? r : channel_damaged(channel, "a leased message is missing");
+}
+
+bool walker_payload_was_intact(const struct walker *walker, const struct channel *channel)
+{
+    atomic_thread_fence(memory_order_acquire);
+    if (!(walker->word & RECORD_EXTENT))
+        return block_unchanged(channel, walker->unit, walker->owner);
+    /* Once an extent is taken for something else, it never serves this message again. */
+    const struct block *extent = &channel->blocks[record_unit(walker->word)];
+    return block_is(load_acquire(&extent->owner), BLOCK_EXTENT, walker->ring) &&
+           load_acquire(&extent->first.seq) == walker->position.seq;
 }
 
 int walker_payload(const struct walker *walker, struct channel *channel, const char **payload)

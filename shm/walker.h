@@ -22,6 +22,7 @@ struct walker {
 
     uint64_t owner; /* of its block */
     uint32_t unit, ring;
+    bool is_journal; /* it may read a transaction that is only prepared */
 };
 
 /* Does nothing the second time. */
@@ -41,7 +42,10 @@ int walker_peek(struct walker *walker, struct channel *channel);
 /* Makes a new walker read message `seq` in a block that is pinned, wherever the floor is. */
 int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq);
 
-/* Finds the payload of the peeked message, whose blocks are pinned. */
+/* For one who has copied a payload without pinning it: whether the copy is good. */
+bool walker_payload_was_intact(const struct walker *walker, const struct channel *channel);
+
+/* Finds the payload of the peeked message. */
 int walker_payload(const struct walker *walker, struct channel *channel, const char **payload);
 
 /* Passes the record that walker_peek() found. */

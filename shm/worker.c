@@ -37,19 +37,8 @@ static int64_t next_deadline(const struct worker *worker)
 static uint64_t write_lease(const struct worker *worker, struct lease *lease,
                             const struct walker *walker)
 {
-    /* Releases, so that whoever reads these cannot then succeed with a CAS from the old word. */
-    store_release(&lease->seq, walker->position.seq);
-    store_release(&lease->subscription, worker->subscription);
-    store_release(&lease->ring, walker->ring);
-    store_relaxed(&lease->ticket, walker->ticket);
+    lease_describe(lease, worker->subscription, walker);
     store_relaxed(&lease->deadline, next_deadline(worker));
-    store_relaxed(&lease->size, record_size(walker->word));
-    store_relaxed(&lease->expiry_s, MIN((uint64_t)walker->expiry / NS_PER_S + 1, UINT32_MAX));
-    store_relaxed(&lease->units[0], walker->unit + 1);
-    store_relaxed(&lease->units[1],
-                  walker->word & RECORD_EXTENT ? record_unit(walker->word) + 1 : 0);
-    store_relaxed(&lease->deliveries, 1);
-    store_relaxed(&lease->deliveries_forgiven, 0);
     uint64_t word =
         lease_word(lease_generation(load_relaxed(&lease->word)) + 1, worker->slot, LEASE_TAKING);
     store_release(&lease->word, word);

@@ -122,25 +122,30 @@ void writer_refresh(struct writer *writer, bool forced)
     }
 }
 
-int writer_admit(struct writer *writer, unsigned lane, size_t size)
+int writer_check_size(const struct writer *writer, size_t size)
+{
+    const struct channel *channel = writer->channel;
+    if (size <= channel->geometry.max_message_size)
+        return 0;
+    return error_set(-EMSGSIZE,
+                     "a message of %zu bytes is too large for channel \"%s\": the limit is %" PRIu64
+                     ", a quarter of max-bytes",
+                     size, channel->name, channel->geometry.max_message_size);
+}
+
+/* Admits one message, or with `amounts` a transaction. */
+static int admit(struct writer *writer, unsigned lane, size_t size, const struct position *amounts)
 {
     struct admission *admission = &writer->admission;
     const struct channel *channel = writer->channel;
-    if (size > channel->geometry.max_message_size)
-        return error_set(
-            -EMSGSIZE,
-            "a message of %zu bytes is too large for channel \"%s\": the limit is %" PRIu64
-            ", a quarter of max-bytes",
-            size, channel->name, channel->geometry.max_message_size);
-    end_stretch(writer, &writer->tails[lane]);
-    if (!admission_covers(admission, size))
-        end_all_stretches(writer);
     int r;
     do {
         writer_refresh(writer, false);
         if (admission->settings.deleted)
             return channel_gone(channel);
-        r = admission->settings.heard ? admission_request(admission, lane, size) : LANEBUS_UNHEARD;
+        r = !admission->settings.heard ? LANEBUS_UNHEARD
+            : amounts                  ? admission_request_all(admission, amounts)
+                                       : admission_request(admission, lane, size);
     } while (r == -ERESTART);
 
     /* A discard voids all budgets, so the next send of each producer comes this way. */
@@ -150,6 +155,23 @@ int writer_admit(struct writer *writer, unsigned lane, size_t size)
         restate_origin(writer);
     }
     return r;
+}
+
+int writer_admit(struct writer *writer, unsigned lane, size_t size)
+{
+    int r = writer_check_size(writer, size);
+    if (r < 0)
+        return r;
+    end_stretch(writer, &writer->tails[lane]);
+    if (!admission_covers(&writer->admission, size))
+        end_all_stretches(writer);
+    return admit(writer, lane, size, NULL);
+}
+
+int writer_admit_all(struct writer *writer, const struct position amounts[LANES])
+{
+    end_all_stretches(writer);
+    return admit(writer, 0, 0, amounts);
 }
 
 int writer_count_unsent(struct writer *writer, int result)
@@ -238,13 +260,13 @@ static uint64_t settle_extent(struct writer *writer, const struct draft *draft, 
 
 /* Writes the times, and the origin if that is due. Returns their flags. */
 static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t word, int64_t now,
-                              int64_t ttl_ms)
+                              int64_t expiry)
 {
     struct record_times *times = (struct record_times *)(tail->at + record_trailer_offset(word));
     store_relaxed(&times->sent, now);
-    store_relaxed(&times->expiry, ttl_ms ? clock_ns(EXPIRY_CLOCK) + ttl_ms * NS_PER_MS : NEVER);
-    if (ttl_ms)
-        store_relaxed(&tail->ring->has_ttl, true);
+    store_relaxed(&times->expiry, expiry);
+    if (expiry != NEVER)
+        store_relaxed(&channel_ring(writer->channel, tail->number)->has_ttl, true);
     if (!is_ordered(writer) && now - tail->sent >= NS_PER_MS)
         writer->ticket_limit = writer->ticket;
 
@@ -255,15 +277,34 @@ static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t
     return RECORD_TIMES | (origin_is_due ? RECORD_ORIGIN : 0);
 }
 
+/* Writes all of a record but its first 16 bytes, and returns its word. */
+static uint64_t complete(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
+                         int64_t expiry)
+{
+    uint64_t word =
+        draft->extent ? settle_extent(writer, draft, size) : record_word(size, 0, RECORD_MESSAGE);
+    if (expiry != NEVER || now != draft->tail->sent)
+        word |= write_trailer(writer, draft->tail, word, now, expiry);
+    return word | draft->flags;
+}
+
 void writer_finish(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
                    int64_t ttl_ms)
 {
-    struct tail *tail = draft->tail;
-    uint64_t word =
-        draft->extent ? settle_extent(writer, draft, size) : record_word(size, 0, RECORD_MESSAGE);
-    word |= draft->flags;
-    if (ttl_ms || now != tail->sent)
-        word |= write_trailer(writer, tail, word, now, ttl_ms);
+    uint64_t word = complete(writer, draft, size, now,
+                             ttl_ms ? clock_ns(EXPIRY_CLOCK) + ttl_ms * NS_PER_MS : NEVER);
     reopen_gate(writer);
-    writer_commit(writer, tail, tail->at, word, record_footprint(word));
+    writer_commit(writer, draft->tail, draft->tail->at, word, record_footprint(word));
+}
+
+void writer_finish_restored(struct writer *writer, const struct draft *draft,
+                            const struct provenance *provenance)
+{
+    if (memcmp(&writer->origin, &provenance->origin, sizeof writer->origin) != 0) {
+        writer->origin = provenance->origin;
+        restate_origin(writer);
+    }
+    uint64_t word = complete(writer, draft, draft->size, provenance->sent, provenance->expiry);
+    writer->ticket = provenance->ticket;
+    writer_commit(writer, draft->tail, draft->tail->at, word, record_footprint(word));
 }

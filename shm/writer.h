@@ -48,7 +48,7 @@ struct draft {
     void *payload;
     size_t size;
     uint32_t extent; /* its unit + 1, if the payload is not in the ring */
-    uint32_t flags;  /* RECORD_PROPERTIES, which the caller may set */
+    uint32_t flags;  /* for the caller to set: properties, transient, and those of a transaction */
 };
 
 void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
@@ -62,8 +62,14 @@ void writer_refresh(struct writer *writer, bool forced);
 
 void writer_set_hints(struct writer *writer, unsigned hints);
 
+int writer_check_size(const struct writer *writer, size_t size);
+
 /* Returns as admission_request(), or LANEBUS_UNHEARD, or an error of the message or channel. */
 int writer_admit(struct writer *writer, unsigned lane, size_t size);
+
+/* As writer_admit() for all the messages of a transaction, by lane, but with no policy: -ENOBUFS.
+ */
+int writer_admit_all(struct writer *writer, const struct position amounts[LANES]);
 
 /* Counts a send that ends as LANEBUS_UNHEARD or LANEBUS_DISCARDED, and returns that. */
 int writer_count_unsent(struct writer *writer, int result);
@@ -75,6 +81,17 @@ void writer_abandon(struct writer *writer, const struct draft *draft);
 /* Sends the first `size` bytes of an admitted draft. `now` is from writer_clock(). */
 void writer_finish(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
                    int64_t ttl_ms);
+
+/* What a message from the journal had when it was first sent. */
+struct provenance {
+    struct origin origin;
+    uint64_t ticket;
+    int64_t sent, expiry;
+};
+
+/* For the daemon, while the channel has no clients. It needs no admission. */
+void writer_finish_restored(struct writer *writer, const struct draft *draft,
+                            const struct provenance *provenance);
 
 ALWAYS_INLINE int64_t writer_clock(const struct writer *writer)
 {

@@ -85,7 +85,7 @@ static void extend_part_way(struct scene scene, uint32_t lane, int steps)
     if (steps > 2 && tail->at)
         ((struct record *)tail->at)->word = record_word(0, unit, RECORD_LINK);
     if (steps > 3)
-        tail->ring->tail_unit = unit;
+        channel_ring(channel, lane)->tail_unit = unit;
 }
 
 static void a_death_at_each_step_of_adding_a_block_is_repaired(void **state)

@@ -1,0 +1,92 @@
+#include "daemon/adopt.h"
+
+#include <string.h>
+
+#include "daemon/senders.h"
+#include "daemon/warden.h"
+#include "shm/relay.h"
+#include "shm/slots.h"
+
+static int adopt_row(struct members *members, struct hosted *hosted, uint32_t slot,
+                     const struct ledger_row *row)
+{
+    const uint32_t backed[ROLES] = { hosted->channel.backed.producers,
+                                     hosted->channel.backed.consumers };
+    int r = 0;
+    for (enum role role = 0; role < ROLES && r == 0; role++)
+        if (row->members[role].id && slot < backed[role])
+            r = members_adopt(members, hosted, role, slot, &row->members[role]);
+    return r;
+}
+
+static bool is_free(const struct table *table, uint32_t slot)
+{
+    return slot >= table->size || !table->entries[slot];
+}
+
+/* The earlier daemon may have died while it gave out a slot, or used one itself. */
+static void clear_unowned_slots(struct hosted *hosted)
+{
+    struct channel *channel = &hosted->channel;
+    for (uint32_t slot = 0; slot < channel->backed.producers; slot++)
+        if (is_free(&hosted->members[PRODUCER], slot) && load_relaxed(&channel->slots[slot].open))
+            slots_close_producer(channel, slot);
+    for (uint32_t slot = 0; slot < channel->backed.subscriptions; slot++)
+        if (is_free(&hosted->subscriptions, slot))
+            subscriber_clear_slot(hosted, slot);
+    warden_finish_interrupted(hosted);
+}
+
+static int adopt_holders(struct members *members, struct hosted *hosted, struct ledger *ledger,
+                         uint32_t row_count)
+{
+    int r = 0;
+    for (uint32_t slot = 0; slot < row_count && r == 0; slot++) {
+        struct ledger_subscription *entry = &ledger->rows[slot].subscription;
+        entry->name[LANEBUS_NAME_MAX] = '\0';
+        if (entry->is_shared &&
+            !subscriber_adopt(members->registry, hosted, slot, entry->name, true))
+            r = error_set(-ENOMEM, "cannot take over subscription \"%s\"", entry->name);
+    }
+    for (uint32_t slot = 0; slot < row_count && r == 0; slot++)
+        r = adopt_row(members, hosted, slot, &ledger->rows[slot]);
+    return r;
+}
+
+int adopt_channel(struct members *members, uint64_t id, struct ledger *ledger, uint32_t row_count)
+{
+    struct registry *registry = members->registry;
+    const struct ledger_head *head = &ledger->head;
+    struct hosted *hosted;
+    if (registry_find(registry, head->name, &hosted) == 0)
+        return -EIDRM; /* it is made anew already */
+    if (head->is_dormant) {
+        int r = registry_create_static(registry, head->name, &head->settings);
+        return r < 0 ? r : -EIDRM;
+    }
+    int r =
+        hosted_reopen(registry->home, id, head->name, &head->settings, &head->geometry, &hosted);
+    if (r < 0)
+        return r;
+    hosted->is_static = head->is_static;
+    hosted->is_from_config = head->is_from_config;
+    memcpy(hosted->journal_file, head->journal_file, sizeof hosted->journal_file - 1);
+
+    struct channel *channel = &hosted->channel;
+    relay_set_count(channel, 0); /* its threads have gone */
+    r = load_acquire(&channel->header->deleted) ? -EIDRM
+                                                : adopt_holders(members, hosted, ledger, row_count);
+    slots_wake_consumers(channel);
+    if (r == 0) {
+        clear_unowned_slots(hosted);
+        r = registry_enter(registry, hosted, false);
+    }
+    if (r < 0) {
+        members_forget(members, hosted);
+        hosted_free(hosted);
+        return r;
+    }
+    senders_adjust(hosted);
+    registry_review_later(hosted);
+    return 0;
+}

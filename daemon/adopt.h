@@ -1,0 +1,8 @@
+/* Takes over a channel that an earlier daemon left in shared memory, while its clients carry on. */
+#pragma once
+
+#include "daemon/member.h"
+
+/* Its members become orphans. -ESTALE: its memory was removed. -EIDRM: the ledger is of no more
+ * use. */
+int adopt_channel(struct members *members, uint64_t id, struct ledger *ledger, uint32_t row_count);

@@ -1,0 +1,217 @@
+#include "daemon/succession.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/adopt.h"
+#include "daemon/log.h"
+#include "daemon/recorder.h"
+#include "daemon/restore.h"
+#include "daemon/survey.h"
+#include "journal/folder.h"
+#include "journal/segment.h"
+
+/* The list is complete before the first call, so `visit` may change the folder. */
+static int for_each_file(struct succession *succession, int at_fd, const char *folder,
+                         void (*visit)(struct succession *, const char *))
+{
+    struct dirent **entries;
+    int count = scandirat(at_fd, folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return error_from_errno("cannot list the folder %s: %m", folder);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            visit(succession, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+static bool has_live_client(const struct home *home, const struct ghost *ghost)
+{
+    for (uint32_t slot = 0; slot < ghost->row_count; slot++)
+        for (enum role role = 0; role < ROLES; role++)
+            if (ghost->ledger->rows[slot].members[role].id &&
+                byte_is_locked(home->clients_fd, ghost->ledger->rows[slot].members[role].client))
+                return true;
+    return false;
+}
+
+static void free_ghost(struct ghost *ghost)
+{
+    LIST_REMOVE(ghost, link);
+    free(ghost->ledger);
+    free(ghost);
+}
+
+static void take_over_ledger(struct succession *succession, const char *file)
+{
+    struct registry *registry = succession->members->registry;
+    struct ghost found = { .id = strtoull(file, NULL, 16) }, *ghost;
+    registry_note_id(registry, found.id);
+    found.ledger = ledger_read(registry->home, found.id, &found.row_count);
+    int r = found.ledger
+                ? adopt_channel(succession->members, found.id, found.ledger, found.row_count)
+                : -EIDRM;
+    if (r < 0 && r != -EIDRM && r != -ESTALE)
+        log_line("cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
+
+    if (r < 0 && r != -EIDRM && has_live_client(registry->home, &found) &&
+        (ghost = malloc(sizeof *ghost))) {
+        *ghost = found;
+        LIST_INSERT_HEAD(&succession->ghosts, ghost, link);
+        return;
+    }
+    if (r < 0)
+        ledger_remove(registry->home, found.id);
+    free(found.ledger);
+}
+
+static void remove_if_unowned(struct succession *succession, const char *object)
+{
+    const struct home *home = succession->members->registry->home;
+    size_t length = strlen(home->shm_prefix);
+    uint64_t id =
+        strncmp(object, home->shm_prefix, length) == 0 ? strtoull(object + length, NULL, 16) : 0;
+    if (id && !ledger_exists(home, id))
+        hosted_unlink(home, id);
+}
+
+struct claim {
+    const char *file;
+    bool is_claimed;
+};
+
+static void check_claim(struct hosted *hosted, void *context)
+{
+    struct claim *claim = context;
+    claim->is_claimed |= strcmp(hosted->journal_file, claim->file) == 0;
+}
+
+static void restore_if_unclaimed(struct succession *succession, const char *file)
+{
+    struct registry *registry = succession->members->registry;
+    struct claim claim = { file, !journal_is_file_name(file) };
+    const struct ghost *ghost;
+    LIST_FOREACH(ghost, &succession->ghosts, link)
+        claim.is_claimed |= strcmp(ghost->ledger->head.journal_file, file) == 0;
+    registry_visit(registry, check_claim, &claim);
+    if (!claim.is_claimed)
+        restore_channel(registry, file);
+}
+
+static void remove_if_unfinished(struct succession *succession, const char *file)
+{
+    const char *suffix = strstr(file, JOURNAL_SUFFIX SEGMENT_TEMPORARY_SUFFIX);
+    registry_note_id(succession->members->registry,
+                     journal_is_file_name(file) ? strtoull(file, NULL, 16) % (UINT64_C(1) << 60)
+                                                : 0);
+    if (suffix && strcmp(suffix, JOURNAL_SUFFIX SEGMENT_TEMPORARY_SUFFIX) == 0)
+        unlinkat(succession->members->registry->store->fd, file, 0);
+}
+
+int succession_take_over(struct succession *succession)
+{
+    const struct registry *registry = succession->members->registry;
+    const struct store *store = registry->store;
+    int r =
+        store->fd < 0 ? 0 : for_each_file(succession, AT_FDCWD, store->path, remove_if_unfinished);
+    if (r == 0)
+        r = for_each_file(succession, registry->home->directory_fd, LEDGER_FOLDER,
+                          take_over_ledger);
+    if (r == 0)
+        r = for_each_file(succession, AT_FDCWD, "/dev/shm", remove_if_unowned);
+    if (r == 0 && store->fd >= 0)
+        r = for_each_file(succession, AT_FDCWD, store->path, restore_if_unclaimed);
+    return r;
+}
+
+static void lay_ghost(struct registry *registry, struct ghost *ghost)
+{
+    ledger_remove(registry->home, ghost->id);
+    hosted_unlink(registry->home, ghost->id);
+    free_ghost(ghost);
+}
+
+int succession_check_ghosts(struct succession *succession, const char *name)
+{
+    struct registry *registry = succession->members->registry;
+    for (struct ghost *next = LIST_FIRST(&succession->ghosts), *ghost; (ghost = next);) {
+        next = LIST_NEXT(ghost, link);
+        struct ledger_head head = ghost->ledger->head;
+        if (name && strcmp(head.name, name) != 0)
+            continue;
+        if (!has_live_client(registry->home, ghost)) {
+            lay_ghost(registry, ghost);
+            if (head.journal_file[0])
+                restore_channel(registry, head.journal_file);
+        } else if (name) {
+            return error_set(-ESTALE,
+                             "the shared memory of channel \"%s\" was removed, and clients still "
+                             "use it; it takes no new ones until they have gone",
+                             name);
+        }
+    }
+    return 0;
+}
+
+int succession_delete_ghost(struct succession *succession, const char *name)
+{
+    struct registry *registry = succession->members->registry;
+    struct ghost *ghost;
+    LIST_FOREACH(ghost, &succession->ghosts, link) {
+        const struct ledger_head *head = &ghost->ledger->head;
+        if (strcmp(head->name, name) == 0) {
+            int r = head->journal_file[0] ? store_remove(registry->store, head->journal_file) : 0;
+            lay_ghost(registry, ghost);
+            return r;
+        }
+    }
+    return -ENOENT;
+}
+
+struct departure {
+    struct members *members;
+    bool has_ended;
+};
+
+static void leave_channel(struct hosted *hosted, void *context)
+{
+    const struct departure *departure = context;
+    bool has_clients = hosted_has_members(hosted), persists = hosted->journal_file[0];
+    bool is_saved = recorder_stop(hosted, !has_clients);
+    members_forget(departure->members, hosted);
+
+    bool has_state =
+        (hosted->named_count && !persists) || survey_last_expiry(hosted) > clock_ns(EXPIRY_CLOCK);
+    if (has_clients || !is_saved || (has_state && !departure->has_ended)) {
+        hosted_free(hosted);
+    } else if (!departure->has_ended && hosted->is_static && !persists && !hosted->is_from_config &&
+               ledger_write_head(hosted, true) == 0) {
+        hosted_unlink(hosted->home, hosted->id);
+        hosted_free(hosted);
+    } else {
+        hosted_discard(hosted);
+    }
+}
+
+void succession_leave(struct succession *succession, bool has_ended)
+{
+    struct members *members = succession->members;
+    members_reap(members, &members->orphans);
+    registry_close(members->registry, leave_channel, &(struct departure){ members, has_ended });
+    for (struct member *member;
+         (member = TAILQ_FIRST(&members->orphans));) { /* of deleted channels */
+        struct hosted *hosted = member->hosted;
+        members_forget(members, hosted);
+        hosted_free(hosted);
+    }
+    for (struct ghost *next = LIST_FIRST(&succession->ghosts), *ghost; (ghost = next);) {
+        next = LIST_NEXT(ghost, link);
+        free_ghost(ghost);
+    }
+}

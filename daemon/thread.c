@@ -1,0 +1,24 @@
+#include "daemon/thread.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "shm/error.h"
+
+#define STACK_SIZE (256 << 10)
+
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    pthread_attr_t attributes;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    if (error)
+        return error_set(-error, "the daemon cannot start a thread: %s", strerrordesc_np(error));
+    pthread_setname_np(*thread, name);
+    return 0;
+}
