@@ -94,7 +94,7 @@ static void run_on_a_small_tmpfs(void *fixture)
     close(filler);
     assert_ok(send_payload(ends.out, MIB, 0));
     expect_payload(ends.in, MIB, 0);
-    fixture_stop_daemon(f);
+    fixture_end_bus(f);
     assert_int_equal(fixture_shm_objects(f), 0);
 }
 

@@ -162,6 +162,7 @@ bool is_asleep(pid_t id)
 
 struct launch {
     const char *const *argv;
+    char *const *environment;
     int streams[3];
 };
 
@@ -173,6 +174,8 @@ static void execute(void *argument)
     snprintf(path, sizeof(path), "%s/%s", dirname(dirname(self)), launch->argv[0]);
     for (int fd = 0; fd < 3; fd++)
         assert_system(dup2(launch->streams[fd], fd));
+    for (char *const *entry = launch->environment; entry && *entry; entry++)
+        assert_system(putenv(*entry));
     execv(path, (char *const *)launch->argv);
     fail_with("cannot run %s: %s", path, strerror(errno));
 }
@@ -196,9 +199,10 @@ struct child *program_start(const char *const argv[], const struct program_optio
     int in = memory_file(given.input, given.input_size);
     int out = memory_file(NULL, 0);
     int err = memory_file(NULL, 0);
-    struct launch launch = {
-        argv, { given.stdin_fd ? given.stdin_fd : in, given.stdout_fd ? given.stdout_fd : out, err }
-    };
+    struct launch launch = { argv,
+                             given.environment,
+                             { given.stdin_fd ? given.stdin_fd : in,
+                               given.stdout_fd ? given.stdout_fd : out, err } };
     struct child *child = child_fork(execute, &launch);
     close(in);
     child->out.fd = out;

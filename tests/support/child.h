@@ -50,10 +50,11 @@ struct child *run_until_stopped(void (*body)(void *argument), void *argument);
 bool is_asleep(pid_t id);
 
 struct program_options {
-    const void *input; /* all of stdin; default: nothing */
-    size_t input_size; /* default: strlen(input) */
-    int stdin_fd;      /* instead of `input`, if not 0 */
-    int stdout_fd;     /* instead of capturing, if not 0 */
+    const void *input;        /* all of stdin; default: nothing */
+    size_t input_size;        /* default: strlen(input) */
+    int stdin_fd;             /* instead of `input`, if not 0 */
+    int stdout_fd;            /* instead of capturing, if not 0 */
+    char *const *environment; /* further "NAME=value" entries, up to a NULL */
 };
 
 #define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })

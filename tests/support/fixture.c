@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,11 +56,26 @@ size_t thread_count(pid_t pid)
     return visit_matches(pattern, NULL);
 }
 
+static size_t count_files(const char *folder, const char *files)
+{
+    char pattern[2 * FIXTURE_PATH_SIZE];
+    snprintf(pattern, sizeof(pattern), "%s/%s", folder, files);
+    return visit_matches(pattern, NULL);
+}
+
 size_t fixture_bells(const struct fixture *fixture)
 {
-    char pattern[FIXTURE_PATH_SIZE + 16];
-    snprintf(pattern, sizeof(pattern), "%s/bells/*", fixture->directory);
-    return visit_matches(pattern, NULL);
+    return count_files(fixture->directory, "bells/*");
+}
+
+size_t fixture_ledgers(const struct fixture *fixture)
+{
+    return count_files(fixture->directory, "channels/*");
+}
+
+size_t fixture_journals(const struct fixture *fixture)
+{
+    return count_files(fixture->state, "*.journal");
 }
 
 static size_t visit_shm_objects(const struct fixture *fixture, int (*visit)(const char *path))
@@ -76,6 +92,28 @@ static size_t visit_shm_objects(const struct fixture *fixture, int (*visit)(cons
 size_t fixture_shm_objects(const struct fixture *fixture)
 {
     return visit_shm_objects(fixture, NULL);
+}
+
+size_t fixture_remove_shm_objects(const struct fixture *fixture)
+{
+    return visit_shm_objects(fixture, unlink);
+}
+
+void fixture_set_daemon_variable(struct fixture *fixture, const char *name, const char *value)
+{
+    size_t length = strlen(name), i = 0;
+    char **entry = fixture->environment;
+    while (entry[i] && (strncmp(entry[i], name, length) != 0 || entry[i][length] != '='))
+        i++;
+    free(entry[i]);
+    for (; entry[i]; i++)
+        entry[i] = entry[i + 1];
+    if (!value)
+        return;
+    for (i = 0; entry[i];)
+        i++;
+    assert_true(i < FIXTURE_VARIABLES);
+    assert_system(asprintf(&entry[i], "%s=%s", name, value));
 }
 
 void fixture_configure(struct fixture *fixture, const char *text)
@@ -99,27 +137,42 @@ struct child *fixture_launch_daemon(const struct fixture *fixture)
         argv[count++] = "--io";
         argv[count++] = fixture->io;
     }
-    return program_start(argv, NULL);
+    return program_start(argv, &(struct program_options){ .environment = fixture->environment });
+}
+
+/* NULL if the daemon ends before it answers. */
+static struct lanebus *connect_to_daemon(const struct fixture *fixture)
+{
+    struct lanebus_options options = { .size = sizeof(options), .directory = fixture->directory };
+    struct lanebus *bus = NULL;
+    for (int64_t deadline = lanebus_now() + PATIENCE; lanebus_connect(&options, &bus) < 0 &&
+                                                      !child_has_ended(fixture->daemon) &&
+                                                      lanebus_now() < deadline;)
+        let_time_pass(MILLISECOND / 2);
+    return bus;
 }
 
 void fixture_start_daemon(struct fixture *fixture)
 {
-    struct lanebus_options options = { .size = sizeof(options), .directory = fixture->directory };
     fixture->daemon = fixture_launch_daemon(fixture);
-    wait_until(lanebus_connect(&options, &fixture->bus) == 0 || child_has_ended(fixture->daemon));
-    check(fixture->bus, "the daemon did not start: %s", output_read(&fixture->daemon->err));
+    struct lanebus *bus = connect_to_daemon(fixture);
+    check(bus, "the daemon did not start: %s", output_read(&fixture->daemon->err));
+    if (fixture->bus)
+        lanebus_close(&bus);
+    else
+        fixture->bus = bus;
 }
 
-/* Returns whether all went well. A daemon that the test has reaped is the test's to judge. */
-static bool end_daemon(struct fixture *fixture)
+static bool has_daemon(const struct fixture *fixture)
+{
+    return fixture->daemon && fixture->daemon->pidfd >= 0;
+}
+
+/* For a daemon that has been told to end. Returns whether all went well. */
+static bool reap_daemon(struct fixture *fixture)
 {
     struct child *daemon = fixture->daemon;
-    lanebus_close(&fixture->bus);
     fixture->daemon = NULL;
-    if (!daemon || daemon->pidfd < 0)
-        return true;
-    child_signal(daemon, SIGCONT);
-    child_signal(daemon, SIGTERM);
     if (!becomes_readable(daemon->pidfd, PATIENCE))
         child_signal(daemon, SIGKILL);
     if (child_wait(daemon) != 0)
@@ -129,7 +182,65 @@ static bool end_daemon(struct fixture *fixture)
 
 void fixture_stop_daemon(struct fixture *fixture)
 {
-    assert_true(end_daemon(fixture));
+    lanebus_close(&fixture->bus);
+    child_signal(fixture->daemon, SIGCONT);
+    child_signal(fixture->daemon, SIGTERM);
+    assert_true(reap_daemon(fixture));
+}
+
+void fixture_kill_daemon(struct fixture *fixture)
+{
+    child_kill(fixture->daemon);
+    fixture->daemon = NULL;
+}
+
+/* Returns whether all went well. A daemon that the test has reaped is the test's to judge; what it
+ * left in shared memory is for one more daemon to clear away. */
+static bool end_bus(struct fixture *fixture)
+{
+    lanebus_close(&fixture->bus);
+    if (!has_daemon(fixture)) {
+        if (fixture_shm_objects(fixture) == 0)
+            return true;
+        fixture->daemon = fixture_launch_daemon(fixture);
+    }
+    child_signal(fixture->daemon, SIGCONT);
+    struct lanebus *bus = connect_to_daemon(fixture);
+    if (!bus || lanebus_stop_daemon(bus) < 0)
+        child_signal(fixture->daemon, SIGTERM);
+    lanebus_close(&bus);
+    return reap_daemon(fixture);
+}
+
+void fixture_end_bus(struct fixture *fixture)
+{
+    assert_true(end_bus(fixture));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type;
+    return place->level > 0 ? remove(path) : 0;
+}
+
+static void empty_folder(const char *path)
+{
+    assert_system(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+}
+
+void fixture_power_off(struct fixture *fixture)
+{
+    if (has_daemon(fixture))
+        fixture_kill_daemon(fixture);
+    lanebus_close(&fixture->bus);
+    fixture_remove_shm_objects(fixture);
+    empty_folder(fixture->directory);
+}
+
+void fixture_reboot(struct fixture *fixture)
+{
+    fixture_power_off(fixture);
+    fixture_start_daemon(fixture);
 }
 
 static void on_watchdog(int signal)
@@ -148,6 +259,8 @@ int fixture_bare(void **state)
     snprintf(fixture.directory, sizeof(fixture.directory), "%s/bus", fixture.scratch);
     assert_system(mkdir(fixture.directory, 0700));
     assert_system(setenv("LANEBUS_DIR", fixture.directory, 1));
+    snprintf(fixture.state, sizeof(fixture.state), "%s/state", fixture.scratch);
+    assert_system(setenv("LANEBUS_STATE_DIR", fixture.state, 1));
     struct sigaction watchdog = { .sa_handler = on_watchdog, .sa_flags = SA_NODEFER };
     assert_system(sigaction(SIGALRM, &watchdog, NULL));
     alarm(WATCHDOG_SECONDS);
@@ -162,20 +275,17 @@ int fixture_with_daemon(void **state)
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 /* Cleans up everything before it judges anything, so that one failure does not cause the next. */
 int fixture_teardown(void **state)
 {
     struct fixture *fixture = *state;
-    bool daemon_ended_well = end_daemon(fixture);
+    bool daemon_ended_well = end_bus(fixture);
     size_t unreaped = children_release();
-    size_t objects = visit_shm_objects(fixture, unlink);
-    assert_system(nftw(fixture->scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+    size_t objects = fixture_remove_shm_objects(fixture);
+    empty_folder(fixture->scratch);
+    assert_system(rmdir(fixture->scratch));
+    for (char **entry = fixture->environment; *entry; entry++)
+        free(*entry);
     alarm(0);
 
     size_t descriptors = descriptor_count(getpid());

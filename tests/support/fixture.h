@@ -1,7 +1,7 @@
 /* A private bus for each test, served by the built daemon. The test's state is a struct fixture.
- * LANEBUS_DIR names the bus, so lanebus_connect(NULL, ...) and the built programs find it.
- * Teardown fails on a leaked descriptor, an unreaped child, a daemon that does not exit with 0,
- * or shared memory that outlives it. */
+ * LANEBUS_DIR and LANEBUS_STATE_DIR name its folders, so lanebus_connect(NULL, ...) and the built
+ * programs find them. Teardown ends the bus, and fails on a leaked descriptor, an unreaped child,
+ * a daemon that does not exit with 0, or shared memory that outlives the bus. */
 #ifndef TESTS_SUPPORT_FIXTURE_H
 #define TESTS_SUPPORT_FIXTURE_H
 
@@ -12,12 +12,15 @@
 #include <lanebus.h>
 
 #define FIXTURE_PATH_SIZE 256
+#define FIXTURE_VARIABLES 8
 
 struct fixture {
     char scratch[FIXTURE_PATH_SIZE / 2]; /* a folder for the test's files; teardown removes it */
     char directory[FIXTURE_PATH_SIZE];   /* the bus folder, inside `scratch` */
+    char state[FIXTURE_PATH_SIZE];       /* the state folder, inside `scratch`; made on first use */
     char config[FIXTURE_PATH_SIZE];      /* the daemon's config file; empty for none */
     const char *io;                      /* the daemon's --io; NULL leaves the choice to it */
+    char *environment[FIXTURE_VARIABLES + 1]; /* see fixture_set_daemon_variable() */
     struct child *daemon;
     struct lanebus *bus; /* closing it closes the test's producers and consumers */
     size_t descriptors_at_start;
@@ -39,20 +42,45 @@ int fixture_teardown(void **state);
 /* Writes the config file for the daemons that start from now on. */
 void fixture_configure(struct fixture *fixture, const char *text);
 
+/* Sets an environment variable for the daemons that start from now on. NULL takes it back. */
+void fixture_set_daemon_variable(struct fixture *fixture, const char *name, const char *value);
+
 /* Runs a daemon on the bus folder, and neither waits for it nor records it in the fixture. */
 struct child *fixture_launch_daemon(const struct fixture *fixture);
 
-/* Sets `daemon` and `bus`. */
+/* Returns once it answers. Sets `daemon`, and `bus` unless that is still open. */
 void fixture_start_daemon(struct fixture *fixture);
 
 /* Closes `bus`, ends `daemon` with SIGTERM and checks its status. */
 void fixture_stop_daemon(struct fixture *fixture);
+
+/* Ends `daemon` with SIGKILL. `bus` stays open, and finds the next daemon by itself. */
+void fixture_kill_daemon(struct fixture *fixture);
+
+/* Closes `bus`, and ends `daemon` and the channels with lanebus_stop_daemon(). */
+void fixture_end_bus(struct fixture *fixture);
+
+/* Kills `daemon` if it runs, closes `bus`, and discards the shared memory and all that is in the
+ * bus folder. Only the state folder is left. Other clients must have ended. */
+void fixture_power_off(struct fixture *fixture);
+
+/* fixture_power_off(), then fixture_start_daemon(). */
+void fixture_reboot(struct fixture *fixture);
+
+/* Unlinks the bus's objects in /dev/shm, and returns how many there were. */
+size_t fixture_remove_shm_objects(const struct fixture *fixture);
 
 /* How many objects the bus has in /dev/shm. */
 size_t fixture_shm_objects(const struct fixture *fixture);
 
 /* How many sockets the bus has for clients that wait on a descriptor. */
 size_t fixture_bells(const struct fixture *fixture);
+
+/* How many channels the bus folder records for the next daemon. */
+size_t fixture_ledgers(const struct fixture *fixture);
+
+/* How many journals the state folder holds. */
+size_t fixture_journals(const struct fixture *fixture);
 
 size_t descriptor_count(pid_t pid);
 size_t thread_count(pid_t pid);
