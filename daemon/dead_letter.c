@@ -47,9 +47,11 @@ static uint64_t send_parked(struct writer *writer, struct channel *from, struct 
             else if (r != -EMSGSIZE)
                 break;
         }
-        if (count &&
-            recorder_sync(to) < 0) /* they are in its memory, and will be written when it can */
+        if (count && recorder_sync(to) < 0) { /* they stay parked: twice is better than never */
             log_line("%s", error_text());
+            break;
+        }
+
         for (size_t i = 0; i < count; i++)
             moved += lease_drop(from, sent[i].index, sent[i].word);
     }

@@ -85,26 +85,26 @@ void ledger_remove(const struct home *home, uint64_t id)
     unlinkat(home->directory_fd, path_of(id).text, 0);
 }
 
-struct ledger *ledger_read(const struct home *home, uint64_t id, uint32_t *row_count)
+int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint32_t *row_count)
 {
     struct stat status;
     struct ledger *ledger = NULL;
     int fd = openat(home->directory_fd, path_of(id).text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    if (fstat(fd, &status) == 0) {
+    if (fd >= 0 && fstat(fd, &status) == 0) {
         *row_count = howmany(excess(status.st_size, row_offset(0)), sizeof(struct ledger_row));
         ledger = aligned_alloc(_Alignof(struct ledger), row_offset(*row_count));
     }
+    int r =
+        ledger ? 0 : error_from_errno("cannot read %s/%s: %m", home->directory, path_of(id).text);
     if (ledger) {
         memset(ledger, 0, row_offset(*row_count));
         if (pread(fd, ledger, status.st_size, 0) < (ssize_t)sizeof ledger->head ||
             ledger->head.version != CONTROL_VERSION ||
-            strncmp(ledger->head.boot_id, home->boot_id, BOOT_ID_SIZE) != 0) {
-            free(ledger);
-            ledger = NULL;
-        }
+            strncmp(ledger->head.boot_id, home->boot_id, BOOT_ID_SIZE) != 0)
+            r = -EIDRM;
     }
-    close(fd);
-    return ledger;
+    if (fd >= 0)
+        close(fd);
+    *out = ledger;
+    return r;
 }

@@ -51,5 +51,6 @@ int ledger_write_subscription(const struct hosted *hosted, uint32_t slot,
 bool ledger_exists(const struct home *home, uint64_t id);
 void ledger_remove(const struct home *home, uint64_t id);
 
-/* NULL unless it is whole, and of this version and this boot. The caller frees it. */
-struct ledger *ledger_read(const struct home *home, uint64_t id, uint32_t *row_count);
+/* -EIDRM unless it is whole, and of this version and this boot. The caller frees it after any
+ * result. */
+int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint32_t *row_count);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
 #include "shm/relay.h"
@@ -107,12 +108,22 @@ static struct hosted *unseat(struct members *members, struct member *member)
     return hosted;
 }
 
+static void close_producer(struct hosted *hosted, uint32_t slot)
+{
+    /* A prepared transaction goes ahead, and must be on disk before anyone sees it. */
+    if (load_acquire(&hosted->channel.slots[slot].transaction) % TRANSACTION_PHASES ==
+        TRANSACTION_PREPARED)
+        recorder_sync(hosted);
+    if (slots_close_producer(&hosted->channel, slot) < 0)
+        log_line("%s", error_text());
+}
+
 static struct hosted *dismiss(struct members *members, struct member *member)
 {
     if (member->role == CONSUMER)
         unsubscribe(members->registry, member);
-    else if (slots_close_producer(&member->hosted->channel, member->slot) < 0)
-        log_line("%s", error_text());
+    else
+        close_producer(member->hosted, member->slot);
     ledger_write_member(member->hosted, member->role, member->slot, &(struct ledger_member){ 0 });
     return unseat(members, member);
 }
@@ -199,6 +210,8 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
                                               entry->is_leased);
     if (member->subscriber)
         member->subscriber->consumer_count++;
+    if (member->subscriber && member->is_detached) /* the last daemon may have died half way */
+        warden_detach(hosted, member);
     return tsearch(member, &members->by_id, compare_ids)
                ? 0
                : error_set(-ENOMEM, "the daemon is out of memory");

@@ -7,6 +7,7 @@
 #include "daemon/snapshot.h"
 #include "daemon/thread.h"
 #include "daemon/transcript.h"
+#include "journal/contents.h"
 
 #define PROGRESS_PAUSE_NS      (100 * NS_PER_MS)
 #define PROGRESS_PAUSE_IDLE_NS NS_PER_S
@@ -33,6 +34,7 @@ struct recorder {
     struct transcript transcript;
     struct progress progress; /* the last that was written */
     bool has_been_busy;       /* since then */
+    uint64_t copied;          /* bytes, since then */
     int64_t next_tick;
     _Atomic uint64_t size;
 };
@@ -88,6 +90,7 @@ static bool add_progress(struct recorder *recorder, struct segment *segment, boo
         segment_append(segment, JOURNAL_PROGRESS, flags, progress.body, progress.size);
         free(recorder->progress.body);
         recorder->progress = progress;
+        recorder->copied = 0;
     } else {
         free(progress.body);
     }
@@ -156,6 +159,13 @@ static int64_t tick(struct recorder *recorder)
     return recorder->progress.live_size ? PROGRESS_PAUSE_IDLE_NS : NEVER;
 }
 
+/* A restore brings back all that came after the last progress, and it has to fit. */
+static bool has_outrun_progress(const struct recorder *recorder)
+{
+    const struct geometry *g = &recorder->channel->geometry;
+    return recorder->copied > MIN(g->max_bytes, g->max_messages * JOURNAL_MESSAGE_OVERHEAD) / 8;
+}
+
 /* Returns whether there were messages. */
 static bool turn(struct recorder *recorder)
 {
@@ -166,6 +176,10 @@ static bool turn(struct recorder *recorder)
         uint64_t size = segment_size(&transcript->segment);
         transcript_catch_up(transcript);
         has_copied = segment_size(&transcript->segment) != size;
+        recorder->copied += segment_size(&transcript->segment) - size;
+        if (has_copied && has_outrun_progress(recorder))
+            add_progress(recorder, &transcript->segment, true, 0);
+
         segment_commit(&transcript->segment);
         recorder->has_been_busy |= has_copied;
         report(recorder);
@@ -259,6 +273,8 @@ int recorder_start(struct hosted *hosted, struct store *store)
     if (r == 0) {
         checkpoint(recorder, 0);
         int error = report(recorder);
+        if (error)
+            journal_revoke_final(store->fd, recorder->file);
         r = thread_start(&recorder->thread, "lanebus-journal", run, recorder);
         if (r == 0)
             return explain(recorder, error);

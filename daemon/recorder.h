@@ -1,9 +1,10 @@
 /* Keeps a channel's journal, on a thread of its own that waits for the disk.
  *
  * Each turn copies all that has been sent, syncs once, and releases every producer that waits: that
- * is the group commit. Progress is added ten times a second while it changes. Shared memory holds
- * all that is live, so one remedy serves for a journal that has grown, one that has failed, and one
- * that a dead daemon left: write a checkpoint, and rename it over the old file. */
+ * is the group commit. Progress is added ten times a second while it changes, and after an eighth
+ * of a channelful. Shared memory holds all that is live, so one remedy serves for a journal that
+ * has grown, one that has failed, and one that a dead daemon left: write a checkpoint, and rename
+ * it over the old file. */
 #pragma once
 
 #include "daemon/hosted.h"

@@ -66,6 +66,15 @@ int registry_find(const struct registry *registry, const char *name, struct host
     return 0;
 }
 
+struct ghost *registry_find_ghost(const struct registry *registry, const char *name)
+{
+    struct ghost *ghost;
+    LIST_FOREACH(ghost, &registry->ghosts, link)
+        if (strcmp(ghost->name, name) == 0)
+            break;
+    return ghost;
+}
+
 static int check_dead_letter(const char *name, const struct lanebus_settings *stated)
 {
     if (strcmp(stated->dead_letter, name) != 0)
@@ -122,6 +131,9 @@ static int create(struct registry *registry, const char *name,
             -EUSERS,
             "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
             registry->count);
+    if (registry_find_ghost(registry, name))
+        return error_set(-ESTALE, "the name \"%s\" is taken by a channel that cannot be served",
+                         name);
     if (!is_static && stated->persist > LANEBUS_PERSIST_NONE)
         return error_set(
             -EINVAL,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/config.h"
+#include "daemon/ghost.h"
 #include "daemon/hosted.h"
 #include "daemon/store.h"
 
@@ -12,6 +13,7 @@ struct registry {
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
     uint64_t last_id;
+    LIST_HEAD(, ghost) ghosts;
     LIST_HEAD(, hosted) leasing; /* the channels that have, or had, a subscription with leases */
     int64_t leases_due;          /* the earliest of theirs */
 };
@@ -36,6 +38,8 @@ int registry_build(struct registry *registry, const char *name,
 int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new);
 
 int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
+
+struct ghost *registry_find_ghost(const struct registry *registry, const char *name);
 
 /* Finds a channel that has the stated settings. A new one is dynamic, and the caller either makes
  * it static or calls registry_review() in the end. */

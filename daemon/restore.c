@@ -203,7 +203,7 @@ static int restore_progress(const struct restoration *restoration)
         store_relaxed(&channel_ring(channel, old->ring)->doubtful_end,
                       new_place(contents, old->ring, old->doubtful_end));
     }
-    for (uint32_t ring = 0; ring < rings && (!contents->is_final || contents->scan.holes); ring++)
+    for (uint32_t ring = 0; ring < rings && (!contents->final || contents->scan.holes); ring++)
         store_relaxed(&channel_ring(channel, ring)->doubtful_end,
                       load_relaxed(&channel_ring(channel, ring)->tail.seq));
     return r;
@@ -237,7 +237,8 @@ static int keep_damaged(const struct store *store, const char *file,
 {
     char copy[NAME_MAX + 1];
     snprintf(copy, sizeof copy, "%.200s.damaged-%016" PRIx64, file, contents->scan.header->salt);
-    if (linkat(store->fd, file, store->fd, copy, 0) < 0 && errno != EEXIST)
+    if ((linkat(store->fd, file, store->fd, copy, 0) < 0 && errno != EEXIST) ||
+        fsync(store->fd) < 0)
         return error_from_errno("it is damaged, and cannot be kept as %s: %m", copy);
     log_line("the journal of channel \"%s\" is damaged in %zu places, first at byte %zu; %zu "
              "messages are restored, and the file is kept as %s/%s",
@@ -273,14 +274,27 @@ static int restore_contents(struct registry *registry, const char *file,
     return r;
 }
 
-void restore_channel(struct registry *registry, const char *file)
+static void reserve_name(struct registry *registry, const char *file, const char *name)
+{
+    struct ghost *ghost = calloc(1, sizeof *ghost);
+    if (!ghost)
+        return;
+    snprintf(ghost->name, sizeof ghost->name, "%s", name);
+    snprintf(ghost->journal_file, sizeof ghost->journal_file, "%s", file);
+    LIST_INSERT_HEAD(&registry->ghosts, ghost, link);
+}
+
+int restore_channel(struct registry *registry, const char *file)
 {
     struct journal_contents contents;
     int r = journal_load(&contents, registry->store->fd, file);
-    if (r == 0)
-        r = restore_contents(registry, file, &contents);
-    if (r < 0)
-        log_line("cannot restore a channel from %s/%s, which is kept: %s", registry->store->path,
-                 file, error_text());
+    if (r == 0 && (r = restore_contents(registry, file, &contents)) < 0 && r != -EEXIST)
+        reserve_name(registry, file, contents.name);
+    if (r < 0) {
+        error_format("cannot restore a channel from %s/%s, which is kept: %s",
+                     registry->store->path, file, error_text());
+        log_line("%s", error_text());
+    }
     journal_free(&contents);
+    return r;
 }

@@ -3,5 +3,5 @@
 
 #include "daemon/registry.h"
 
-/* Logs what went wrong, and leaves a file that it cannot read as it is. */
-void restore_channel(struct registry *registry, const char *file);
+/* After a failure, which it logs, the file stays as it is and its channel becomes a ghost. */
+int restore_channel(struct registry *registry, const char *file);

@@ -9,8 +9,6 @@
 #include "shm/lease.h"
 #include "shm/settings.h"
 
-#define MESSAGE_OVERHEAD (sizeof(struct journal_record) + sizeof(struct journal_message))
-
 int outline_update(struct outline *outline, const struct hosted *hosted)
 {
     struct outline_subscription *all = calloc(hosted->named_count + 1, sizeof *all);
@@ -55,11 +53,12 @@ static uint64_t write_rings(FILE *out, struct census *census, uint32_t count)
         struct position tail = census->counts[number].tail;
         walker_init(&at_floor, census->channel, number);
         if (entry.floor < tail.seq && walker_seek(&at_floor, census->channel, entry.floor) == 0)
-            live_size += excess(tail.seq, at_floor.position.seq) * MESSAGE_OVERHEAD +
+            live_size += excess(tail.seq, at_floor.position.seq) * JOURNAL_MESSAGE_OVERHEAD +
                          excess(tail.bytes, at_floor.position.bytes);
     }
     for (unsigned lane = 0; lane < LANES; lane++)
-        live_size += census->leased[lane].seq * MESSAGE_OVERHEAD + census->leased[lane].bytes;
+        live_size +=
+            census->leased[lane].seq * JOURNAL_MESSAGE_OVERHEAD + census->leased[lane].bytes;
     return live_size;
 }
 

@@ -48,25 +48,43 @@ static void free_ghost(struct ghost *ghost)
     free(ghost);
 }
 
+static bool is_shortage(int error)
+{
+    return error == -ENOMEM || error == -EMFILE || error == -ENFILE || error == -ENOSPC;
+}
+
+static int keep_ghost(struct registry *registry, struct ghost *found)
+{
+    struct ghost *ghost = malloc(sizeof *ghost);
+    if (!ghost)
+        return error_set(-ENOMEM, "the daemon is out of memory");
+    *ghost = *found;
+    memcpy(ghost->name, found->ledger->head.name, sizeof ghost->name);
+    memcpy(ghost->journal_file, found->ledger->head.journal_file, JOURNAL_FILE_SIZE);
+    LIST_INSERT_HEAD(&registry->ghosts, ghost, link);
+    found->ledger = NULL;
+    return 0;
+}
+
+/* A shortage may pass, so it stops the daemon and costs no channel. */
 static void take_over_ledger(struct succession *succession, const char *file)
 {
     struct registry *registry = succession->members->registry;
-    struct ghost found = { .id = strtoull(file, NULL, 16) }, *ghost;
-    registry_note_id(registry, found.id);
-    found.ledger = ledger_read(registry->home, found.id, &found.row_count);
-    int r = found.ledger
-                ? adopt_channel(succession->members, found.id, found.ledger, found.row_count)
-                : -EIDRM;
-    if (r < 0 && r != -EIDRM && r != -ESTALE)
-        log_line("cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
-
-    if (r < 0 && r != -EIDRM && has_live_client(registry->home, &found) &&
-        (ghost = malloc(sizeof *ghost))) {
-        *ghost = found;
-        LIST_INSERT_HEAD(&succession->ghosts, ghost, link);
+    struct ghost found = { .id = strtoull(file, NULL, 16) };
+    if (succession->error)
         return;
+    registry_note_id(registry, found.id);
+    int r = ledger_read(registry->home, found.id, &found.ledger, &found.row_count);
+    if (r == 0) {
+        r = adopt_channel(succession->members, found.id, found.ledger, found.row_count);
+        if (r < 0 && r != -EIDRM && r != -ESTALE)
+            log_line("cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
+        if (r < 0 && r != -EIDRM && !is_shortage(r) && has_live_client(registry->home, &found))
+            r = keep_ghost(registry, &found);
     }
-    if (r < 0)
+    if (is_shortage(r))
+        succession->error = r;
+    else if (r < 0)
         ledger_remove(registry->home, found.id);
     free(found.ledger);
 }
@@ -97,8 +115,8 @@ static void restore_if_unclaimed(struct succession *succession, const char *file
     struct registry *registry = succession->members->registry;
     struct claim claim = { file, !journal_is_file_name(file) };
     const struct ghost *ghost;
-    LIST_FOREACH(ghost, &succession->ghosts, link)
-        claim.is_claimed |= strcmp(ghost->ledger->head.journal_file, file) == 0;
+    LIST_FOREACH(ghost, &registry->ghosts, link)
+        claim.is_claimed |= strcmp(ghost->journal_file, file) == 0;
     registry_visit(registry, check_claim, &claim);
     if (!claim.is_claimed)
         restore_channel(registry, file);
@@ -124,6 +142,9 @@ int succession_take_over(struct succession *succession)
         r = for_each_file(succession, registry->home->directory_fd, LEDGER_FOLDER,
                           take_over_ledger);
     if (r == 0)
+        r = succession->error;
+
+    if (r == 0)
         r = for_each_file(succession, AT_FDCWD, "/dev/shm", remove_if_unowned);
     if (r == 0 && store->fd >= 0)
         r = for_each_file(succession, AT_FDCWD, store->path, restore_if_unclaimed);
@@ -132,29 +153,35 @@ int succession_take_over(struct succession *succession)
 
 static void lay_ghost(struct registry *registry, struct ghost *ghost)
 {
-    ledger_remove(registry->home, ghost->id);
-    hosted_unlink(registry->home, ghost->id);
+    if (ghost->ledger) {
+        ledger_remove(registry->home, ghost->id);
+        hosted_unlink(registry->home, ghost->id);
+    }
     free_ghost(ghost);
+}
+
+static int revive(struct registry *registry, struct ghost *ghost)
+{
+    if (has_live_client(registry->home, ghost))
+        return error_set(-ESTALE,
+                         "the shared memory of channel \"%s\" was removed, and clients still "
+                         "use it; it takes no new ones until they have gone",
+                         ghost->name);
+    struct ghost was = *ghost;
+    lay_ghost(registry, ghost);
+    return was.journal_file[0] && restore_channel(registry, was.journal_file) < 0 ? -ESTALE : 0;
 }
 
 int succession_check_ghosts(struct succession *succession, const char *name)
 {
     struct registry *registry = succession->members->registry;
-    for (struct ghost *next = LIST_FIRST(&succession->ghosts), *ghost; (ghost = next);) {
+    struct ghost *ghost = name ? registry_find_ghost(registry, name) : NULL;
+    if (name)
+        return ghost ? revive(registry, ghost) : 0;
+    for (struct ghost *next = LIST_FIRST(&registry->ghosts); (ghost = next);) {
         next = LIST_NEXT(ghost, link);
-        struct ledger_head head = ghost->ledger->head;
-        if (name && strcmp(head.name, name) != 0)
-            continue;
-        if (!has_live_client(registry->home, ghost)) {
-            lay_ghost(registry, ghost);
-            if (head.journal_file[0])
-                restore_channel(registry, head.journal_file);
-        } else if (name) {
-            return error_set(-ESTALE,
-                             "the shared memory of channel \"%s\" was removed, and clients still "
-                             "use it; it takes no new ones until they have gone",
-                             name);
-        }
+        if (ghost->ledger)
+            revive(registry, ghost);
     }
     return 0;
 }
@@ -162,16 +189,12 @@ int succession_check_ghosts(struct succession *succession, const char *name)
 int succession_delete_ghost(struct succession *succession, const char *name)
 {
     struct registry *registry = succession->members->registry;
-    struct ghost *ghost;
-    LIST_FOREACH(ghost, &succession->ghosts, link) {
-        const struct ledger_head *head = &ghost->ledger->head;
-        if (strcmp(head->name, name) == 0) {
-            int r = head->journal_file[0] ? store_remove(registry->store, head->journal_file) : 0;
-            lay_ghost(registry, ghost);
-            return r;
-        }
-    }
-    return -ENOENT;
+    struct ghost *ghost = registry_find_ghost(registry, name);
+    if (!ghost)
+        return -ENOENT;
+    int r = ghost->journal_file[0] ? store_remove(registry->store, ghost->journal_file) : 0;
+    lay_ghost(registry, ghost);
+    return r;
 }
 
 struct departure {
@@ -210,7 +233,7 @@ void succession_leave(struct succession *succession, bool has_ended)
         members_forget(members, hosted);
         hosted_free(hosted);
     }
-    for (struct ghost *next = LIST_FIRST(&succession->ghosts), *ghost; (ghost = next);) {
+    for (struct ghost *next = LIST_FIRST(&members->registry->ghosts), *ghost; (ghost = next);) {
         next = LIST_NEXT(ghost, link);
         free_ghost(ghost);
     }

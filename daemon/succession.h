@@ -3,25 +3,17 @@
 
 #include "daemon/member.h"
 
-/* A channel whose shared memory was removed while clients had it mapped. They go on among
- * themselves, so its name stays taken until the last of them has gone. */
-struct ghost {
-    uint64_t id;
-    struct ledger *ledger;
-    uint32_t row_count;
-    LIST_ENTRY(ghost) link;
-};
-
 struct succession {
     struct members *members;
-    LIST_HEAD(, ghost) ghosts;
+    int error; /* a shortage while it took over */
 };
 
 /* Adopts the channels in shared memory, restores those that are only on disk, and removes the rest
  * of what was left. */
 int succession_take_over(struct succession *succession);
 
-/* -ESTALE if a ghost still has that name. With NULL it only lets go of those that are over. */
+/* -ESTALE if a ghost still has that name, after another try to restore it. With NULL it only lets
+ * go of those whose clients have gone. */
 int succession_check_ghosts(struct succession *succession, const char *name);
 
 /* -ENOENT if no ghost has that name. */

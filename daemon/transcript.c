@@ -1,5 +1,6 @@
 #include "daemon/transcript.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@ struct pass {
         uint64_t start, end;
     } gaps[LANES]; /* what the floor passed before it was copied */
     bool has_gaps;
+    void *leased; /* a tsearch() set of what has been copied from the gaps */
 };
 
 void transcript_init(struct transcript *transcript, struct channel *channel)
@@ -89,14 +91,30 @@ static int copy_ring(struct pass *pass, unsigned lane, uint64_t end)
     return 0;
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static void keep_key(void *key)
+{
+    (void)key;
+}
+
+/* Once, however many subscriptions hold it. */
 static void copy_leased(struct pass *pass, const struct lease_scan *scan, struct leased leased)
 {
     struct channel *channel = pass->transcript->channel;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the number is the key */
+    const void *key = (const void *)(uintptr_t)(leased.seq * LANES + leased.ring % LANES);
     struct walker walker = { 0 };
     walker_init(&walker, channel, leased.ring);
     /* If this fails, the message has just been acknowledged and its block reused. */
-    if (walker_revisit(&walker, channel, load_acquire(&scan->lease->units[0]) - 1, leased.seq) == 0)
-        copy_message(pass, &walker);
+    if (!tfind(key, &pass->leased, compare_keys) &&
+        walker_revisit(&walker, channel, load_acquire(&scan->lease->units[0]) - 1, leased.seq) ==
+            0 &&
+        copy_message(pass, &walker))
+        (void)tsearch(key, &pass->leased, compare_keys);
 }
 
 static void fill_gaps(struct pass *pass)
@@ -112,6 +130,7 @@ static void fill_gaps(struct pass *pass)
                 leased.seq < pass->gaps[leased.ring % LANES].end)
                 copy_leased(pass, &scan, leased);
     } while (lease_moves(channel) != moves);
+    tdestroy(pass->leased, keep_key);
 }
 
 static int copy_slot(struct transcript *transcript, uint32_t slot)

@@ -86,7 +86,7 @@ static struct member *holder_of(const struct hosted *hosted, uint64_t word)
     return lease_owner(word) < consumers->size ? consumers->entries[lease_owner(word)] : NULL;
 }
 
-static void detach(struct hosted *hosted, struct member *consumer)
+void warden_detach(struct hosted *hosted, struct member *consumer)
 {
     consumer->is_detached = true;
     member_record(consumer);
@@ -118,7 +118,7 @@ static void review_held(struct hosted *hosted, const struct lease_scan *scan, ui
     findings->has_returned = findings->has_settled = true;
     if (!consumer->is_detached && settings->confirm &&
         settings->on_failure == LANEBUS_FAILURE_DETACH) {
-        detach(hosted, consumer);
+        warden_detach(hosted, consumer);
         findings->next_deadline = findings->now; /* its other leases go too */
     }
     if (channel_subscription_holds(channel, consumer->subscriber->slot)) {

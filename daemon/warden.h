@@ -14,3 +14,6 @@ void warden_review(struct registry *registry, struct hosted *hosted);
 
 /* Reviews the channels that are due, and returns when the next will be. */
 int64_t warden_review_due(struct registry *registry, int64_t now);
+
+/* Cuts off a consumer that is late. It may be repeated. */
+void warden_detach(struct hosted *hosted, struct member *consumer);

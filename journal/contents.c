@@ -1,7 +1,9 @@
 #include "journal/contents.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "shm/error.h"
 #include "shm/name.h"
@@ -133,7 +135,7 @@ static int read_records(struct journal_contents *contents)
         }
     }
     end_group(contents, &group, NULL);
-    contents->is_final = progress && (progress->flags & JOURNAL_FINAL);
+    contents->final = progress && (progress->flags & JOURNAL_FINAL) ? progress : NULL;
     if (r == 0)
         r = read_description(contents, description);
     return r < 0 ? r : read_progress(contents, progress);
@@ -243,4 +245,18 @@ void journal_free(struct journal_contents *contents)
     free(contents->subscribers);
     free(contents->messages);
     *contents = (struct journal_contents){ 0 };
+}
+
+void journal_revoke_final(int folder_fd, const char *file)
+{
+    struct journal_contents contents;
+    int fd = journal_load(&contents, folder_fd, file) == 0 && contents.final
+                 ? openat(folder_fd, file, O_WRONLY | O_CLOEXEC)
+                 : -1;
+    if (fd >= 0) {
+        if (ftruncate(fd, (const char *)contents.final - contents.scan.data) == 0)
+            fdatasync(fd);
+        close(fd);
+    }
+    journal_free(&contents);
 }

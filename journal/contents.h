@@ -18,7 +18,7 @@ struct journal_contents {
     struct lanebus_settings settings;
 
     int64_t boot_time;
-    bool is_final;
+    const struct journal_record *final; /* the last progress, if it is marked so */
     const struct journal_ring
         *rings; /* in rising order; a ring that is not among them is all live */
     uint32_t ring_count;
@@ -34,6 +34,9 @@ struct journal_contents {
  * whole. Free it after any result. */
 int journal_load(struct journal_contents *contents, int folder_fd, const char *file);
 void journal_free(struct journal_contents *contents);
+
+/* For a file that stays while consumers go on. Cutting it short works on a full disk too. */
+void journal_revoke_final(int folder_fd, const char *file);
 
 /* The index of the first live message at or after that place. */
 size_t journal_find(const struct journal_contents *contents, uint32_t ring, uint64_t seq);

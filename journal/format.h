@@ -54,6 +54,8 @@ struct journal_message {
     uint32_t uid;
 };
 
+#define JOURNAL_MESSAGE_OVERHEAD (sizeof(struct journal_record) + sizeof(struct journal_message))
+
 /* Followed by its rings, then its subscriptions. The latest one replaces all before it. */
 struct journal_progress {
     int64_t boot_time; /* ns since the Unix epoch, as the date then stood */

@@ -147,7 +147,8 @@ static int write_all(struct transaction *transaction, const struct staging *stag
         if (r < 0)
             return r;
         memcpy(draft.payload, message + 1, message->size);
-        draft.flags = message->flags;
+        /* If one message is to survive a power cut, all must. */
+        draft.flags = message->flags & ~(staging->is_persistent ? RECORD_TRANSIENT : 0);
         transaction_add(transaction, &draft, now, message->ttl_ms);
         at += footprint(message);
     }
@@ -158,8 +159,8 @@ static int store_all(struct lanebus_producer *producer)
 {
     struct writer *writer = &producer->writer;
     struct transaction transaction;
-    transaction_start(&transaction, writer);
-    int r = write_all(&transaction, producer->staging);
+    int r = transaction_start(&transaction, writer) ? write_all(&transaction, producer->staging)
+                                                    : -ERESTART;
     if (r < 0) {
         transaction_undo(&transaction);
         return r;
@@ -181,9 +182,11 @@ int lanebus_transaction_commit(struct lanebus_producer *producer)
     int r = check_state(producer, true);
     if (r < 0)
         return r;
-    if (staging->total.seq > 0 && (r = writer_admit_all(writer, staging->lanes)) == 0 &&
-        (!staging->is_persistent || (r = durable_check(producer)) == 0))
-        r = store_all(producer);
+    do {
+        if (staging->total.seq > 0 && (r = writer_admit_all(writer, staging->lanes)) == 0 &&
+            (!staging->is_persistent || (r = durable_check(producer)) == 0))
+            r = store_all(producer);
+    } while (r == -ERESTART);
 
     if (r == -ENOBUFS) {
         producer_update_qos(producer);

@@ -203,9 +203,10 @@ int admission_request_all(struct admission *admission, const struct position amo
         position_add(&claim, amounts[lane]);
     publish_claim(admission, claim);
     struct rivals rivals = survey_rivals(admission);
-    if (all_fit(admission, amounts, rivals.use) || !rivals.have_budgets)
+    if (all_fit(admission, amounts, rivals.use))
         return 0;
-    channel_new_epoch(census->channel);
+    if (rivals.have_budgets)
+        channel_new_epoch(census->channel);
     return -ERESTART;
 }
 

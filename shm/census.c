@@ -155,9 +155,29 @@ int census_find_fronts(struct census *census)
     return 0;
 }
 
+/* They are in no tail yet, and may wait long for the disk. */
+static void count_transactions(struct census *census)
+{
+    uint32_t slots = MIN(channel_producer_slots(census->channel), census->ring_capacity / LANES);
+    census->pending = (struct position){ 0 };
+    for (uint32_t i = 0; i < slots; i++) {
+        const struct producer_slot *slot = &census->channel->slots[i];
+        if (load_acquire(&slot->transaction) % TRANSACTION_PHASES == TRANSACTION_NONE)
+            continue;
+        struct position claim = position_load(&slot->claim), counted = { 0 };
+        for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)
+            position_add(&counted, census->counts[i * LANES + __builtin_ctz(lanes)].tail);
+        position_add(&census->pending, (struct position){ excess(claim.seq, counted.seq),
+                                                          excess(claim.bytes, counted.bytes) });
+    }
+    position_add(&census->total, census->pending);
+}
+
 int census_take(struct census *census)
 {
     int r = census_find_fronts(census);
+    count_transactions(census);
+
     census->has_leases = lease_backed_count(census->channel);
     if (r < 0 || !census->has_leases)
         return r;

@@ -20,7 +20,8 @@ struct ring_count {
 struct census {
     struct channel *channel;
     struct position lanes[LANES], leased[LANES]; /* amounts after the fronts, and before them */
-    struct position total;                       /* of both */
+    struct position pending;                     /* of commits that are under way */
+    struct position total;                       /* of all three */
     struct position kept[LANES]; /* what leases hold, on either side of the fronts */
     bool has_leases;
     uint64_t roster;

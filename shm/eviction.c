@@ -71,9 +71,9 @@ static bool ordinary_lanes_full(const struct census *census, const struct demand
  */
 static bool fits_at_best(const struct census *census, const struct demand *demand, unsigned spared)
 {
-    if (!census->has_leases && spared == LANES)
+    if (!census->has_leases && !census->pending.seq && spared == LANES)
         return true;
-    struct load load = { 0 };
+    struct load load = { .total = census->pending };
     for (unsigned lane = 0; lane < LANES; lane++) {
         load.alarms = lane < spared ? census->kept[lane] : census->lanes[lane];
         if (lane >= spared)

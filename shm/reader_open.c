@@ -1,6 +1,7 @@
 /* Where a reader starts, and how it leaves. */
 #include "shm/reader.h"
 #include "shm/subscription.h"
+#include "shm/transaction.h"
 
 void reader_init(struct reader *reader, struct channel *channel, uint32_t slot,
                  struct reader_options options, struct carver *memory)
@@ -76,13 +77,19 @@ static int start_before_history(struct reader *reader)
 static int start_at_cursors(struct reader *reader)
 {
     struct merge *merge = &reader->merge;
+    struct position tails[LANES] = { 0 };
     int r = 0;
     for (uint32_t i = 0; i < merge->ring_count && r == 0; i++) {
-        struct source *source = &merge->sources[merge->rings[i]];
+        uint32_t ring = merge->rings[i];
+        struct source *source = &merge->sources[ring];
         if (reader->options.subscription != NO_SUBSCRIPTION)
             r = walker_seek(&source->walker, reader->channel, cursor_of(reader, source).seq);
-        if (reader->options.browse)
-            source->start = load_acquire(&channel_ring(reader->channel, merge->rings[i])->tail.seq);
+        if (!reader->options.browse)
+            continue;
+        if (i == 0 || merge->rings[i - 1] / LANES != ring / LANES)
+            transaction_whole_tails(&reader->channel->slots[ring / LANES], TRANSACTION_COMMITTED,
+                                    tails);
+        source->start = tails[ring % LANES].seq;
     }
     if (reader->options.browse)
         worker_list(&reader->worker, 1u << LEASE_HELD | 1u << LEASE_RETURNED | 1u << LEASE_SPENT |

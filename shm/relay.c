@@ -146,7 +146,8 @@ void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bo
         if (event_woken_generation(word) == served) {
             event_sleep(relayed, word, NEVER);
             /* Once for each value, or two threads would wake each other for ever. */
-            if (block_count(channel) > 1 && load_relaxed(&relayed->word) != passed_on) {
+            if ((block > 0 || block_count(channel) > 1) &&
+                load_relaxed(&relayed->word) != passed_on) {
                 passed_on = load_relaxed(&relayed->word);
                 event_pass_on(relayed);
             }

@@ -10,7 +10,7 @@ static void enter_phase(const struct transaction *transaction, enum transaction_
     store_release(word, count * TRANSACTION_PHASES + phase);
 }
 
-void transaction_start(struct transaction *transaction, struct writer *writer)
+bool transaction_start(struct transaction *transaction, struct writer *writer)
 {
     *transaction = (struct transaction){ .writer = writer };
     for (unsigned lane = 0; lane < LANES; lane++) {
@@ -18,6 +18,8 @@ void transaction_start(struct transaction *transaction, struct writer *writer)
         writer->tails[lane].count = &transaction->counts[lane];
     }
     enter_phase(transaction, TRANSACTION_WRITING);
+    full_fence(); /* [started] partner: channel_new_epoch(), before a rival's census */
+    return load_relaxed(&writer->signals->epoch) == writer->admission.epoch;
 }
 
 void transaction_add(struct transaction *transaction, struct draft *draft, int64_t now,

@@ -17,8 +17,9 @@ struct transaction {
     struct shared_position counts[LANES];
 };
 
-/* After writer_admit_all(). Each message then gets writer_begin() and transaction_add(). */
-void transaction_start(struct transaction *transaction, struct writer *writer);
+/* After writer_admit_all(). Each message then gets writer_begin() and transaction_add(). False: a
+ * rival may have taken the room, so undo it and ask again. */
+bool transaction_start(struct transaction *transaction, struct writer *writer);
 void transaction_add(struct transaction *transaction, struct draft *draft, int64_t now,
                      int64_t ttl_ms);
 void transaction_undo(struct transaction *transaction);
