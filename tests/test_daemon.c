@@ -53,11 +53,6 @@ static void a_connect_without_a_daemon_fails_and_names_the_folder(void **state)
     assert_true(lanebus_now() >= deadline);
 }
 
-static int connect_when_a_daemon_runs(void *bus)
-{
-    return lanebus_connect(BUS_OPTIONS(.wait_ns = LANEBUS_FOREVER), bus);
-}
-
 static void a_waiting_connect_succeeds_once_the_daemon_starts(void **state)
 {
     struct fixture *f = *state;

@@ -1,46 +1,10 @@
 /* A small /dev/shm, in a mount namespace of the test's own, that then fills. */
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
+#include "tests/support/tmpfs.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sched.h>
-#include <stdio.h>
-#include <sys/mount.h>
 #include <unistd.h>
-
-enum { NO_NAMESPACE = 77 };
-
-static bool write_id_map(const char *path, unsigned id)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 && dprintf(fd, "%u %u 1", id, id) > 0 && close(fd) == 0;
-}
-
-static bool mount_private_shm(void)
-{
-    uid_t uid = geteuid();
-    gid_t gid = getegid();
-    if (unshare(CLONE_NEWNS) < 0) {
-        int fd;
-        if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0 ||
-            (fd = open("/proc/self/setgroups", O_WRONLY | O_CLOEXEC)) < 0)
-            return false;
-        if (dprintf(fd, "deny") < 0 || close(fd) < 0 || !write_id_map("/proc/self/uid_map", uid) ||
-            !write_id_map("/proc/self/gid_map", gid))
-            return false;
-    }
-    return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
-           mount("tmpfs", "/dev/shm", "tmpfs", 0, "size=64m") == 0;
-}
-
-static void fill_shm(int fd)
-{
-    static const char zeros[64 * KIB];
-    while (write(fd, zeros, sizeof(zeros)) > 0)
-        continue;
-    assert_int_equal(errno, ENOSPC);
-}
 
 static void use_the_defaults_to_the_full(struct lanebus *bus)
 {
@@ -58,19 +22,13 @@ static void use_the_defaults_to_the_full(struct lanebus *bus)
     wait_until(!channel_exists(bus, "defaults"));
 }
 
-static void run_on_a_small_tmpfs(void *fixture)
+static void fill_it_under_traffic(struct fixture *f)
 {
-    struct fixture *f = fixture;
-    if (!mount_private_shm())
-        _exit(NO_NAMESPACE);
-    fixture_start_daemon(f);
     use_the_defaults_to_the_full(f->bus);
 
     struct ends ends = open_ends(f->bus, NULL), extra;
     assert_ok(send_payload(ends.out, KIB, 0));
-    int filler = open("/dev/shm", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    assert_system(filler);
-    fill_shm(filler);
+    int filler = fill_tmpfs();
 
     uint64_t sent = 1;
     int result;
@@ -94,22 +52,49 @@ static void run_on_a_small_tmpfs(void *fixture)
     close(filler);
     assert_ok(send_payload(ends.out, MIB, 0));
     expect_payload(ends.in, MIB, 0);
-    fixture_end_bus(f);
-    assert_int_equal(fixture_shm_objects(f), 0);
 }
 
 static void a_full_tmpfs_gives_an_error_and_loses_nothing(void **state)
 {
-    int status = child_wait(child_fork(run_on_a_small_tmpfs, *state));
-    if (status == NO_NAMESPACE)
-        skip(); /* this host lets the test mount nothing of its own */
-    assert_int_equal(status, 0);
+    run_on_a_small_tmpfs(*state, fill_it_under_traffic);
+}
+
+static void commit_while_it_is_full(struct fixture *f)
+{
+    struct ends ends = open_ends(f->bus, NULL);
+    send_words(ends.out, "before4");
+    int filler = fill_tmpfs();
+
+    /* Its first message fits in a block that is backed already. */
+    stage_words(ends.out, "first4");
+    for (uint64_t key = 0; key < 1000; key++)
+        assert_ok(send_payload(ends.out, 8 * KIB, key));
+    assert_error(lanebus_transaction_commit(ends.out), -ENOSPC, "/dev/shm");
+    assert_result(lanebus_transaction_rollback(ends.out), -EINVAL);
+    assert_int_equal(stat_of(f->bus, CHANNEL).messages, 1);
+    send_words(ends.out, "after4");
+    expect_words(ends.in, "before4 after4");
+
+    close(filler);
+    stage_words(ends.out, "a4 b9");
+    assert_ok(send_payload(ends.out, MIB, 1));
+    assert_ok(lanebus_transaction_commit(ends.out));
+    expect_text(ends.in, "b9");
+    expect_text(ends.in, "a4");
+    expect_payload(ends.in, MIB, 1);
+    assert_int_equal(lanebus_consumer_missed(ends.in), 0);
+}
+
+static void a_commit_that_runs_out_of_memory_half_way_stores_nothing(void **state)
+{
+    run_on_a_small_tmpfs(*state, commit_while_it_is_full);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         BARE_TEST(a_full_tmpfs_gives_an_error_and_loses_nothing),
+        BARE_TEST(a_commit_that_runs_out_of_memory_half_way_stores_nothing),
     };
     return run_on_both_loops(tests);
 }

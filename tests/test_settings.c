@@ -32,6 +32,7 @@ static const struct {
     { "max-deliveries", false, 5, "7", 7 },
     { "senders", false, FROM_THE_CPUS, "3", 3 },
     { "max-senders", false, FROM_THE_CPUS, "5", 5 },
+    { "persist", true, LANEBUS_PERSIST_NONE, "Connections", LANEBUS_PERSIST_CONNECTIONS },
     { "dead-letter", false, 0, "Morgue", 0 },
 };
 

@@ -166,12 +166,19 @@ struct launch {
     int streams[3];
 };
 
+const char *built_file(const char *name)
+{
+    static char path[2 * PATH_MAX];
+    char self[PATH_MAX] = "";
+    assert_system(readlink("/proc/self/exe", self, sizeof(self) - 1));
+    snprintf(path, sizeof(path), "%s/%s", dirname(dirname(self)), name);
+    return path;
+}
+
 static void execute(void *argument)
 {
     const struct launch *launch = argument;
-    char self[PATH_MAX] = "", path[2 * PATH_MAX];
-    assert_system(readlink("/proc/self/exe", self, sizeof(self) - 1));
-    snprintf(path, sizeof(path), "%s/%s", dirname(dirname(self)), launch->argv[0]);
+    const char *path = built_file(launch->argv[0]);
     for (int fd = 0; fd < 3; fd++)
         assert_system(dup2(launch->streams[fd], fd));
     for (char *const *entry = launch->environment; entry && *entry; entry++)

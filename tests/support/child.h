@@ -57,6 +57,9 @@ struct program_options {
     char *const *environment; /* further "NAME=value" entries, up to a NULL */
 };
 
+/* The full path of a file in the build folder. It is valid until the next call. */
+const char *built_file(const char *name);
+
 #define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* argv[0] is relative to the build folder, as in "bin/lanebus". `options` may be NULL. */

@@ -37,6 +37,11 @@ struct lanebus_consumer *open_consumer_with(struct lanebus *bus, const char *cha
     return consumer;
 }
 
+struct lanebus_consumer *open_named(struct lanebus *bus, const char *subscription)
+{
+    return open_consumer_with(bus, CHANNEL, CONSUMER_OPTIONS(.subscription = subscription));
+}
+
 struct lanebus_set *open_set(struct lanebus *bus)
 {
     struct lanebus_set *set = NULL;
@@ -75,6 +80,12 @@ void send_words(struct lanebus_producer *producer, const char *words)
               result, lanebus_last_error());
         words += length + strspn(words + length, " ");
     }
+}
+
+void stage_words(struct lanebus_producer *producer, const char *words)
+{
+    assert_ok(lanebus_transaction_begin(producer));
+    send_words(producer, words);
 }
 
 void assert_text_at(const struct lanebus_message *message, const char *text, const char *file,

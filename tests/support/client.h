@@ -12,6 +12,7 @@
 #define SIZED(type, ...)      (&(struct type){ .size = sizeof(struct type), __VA_ARGS__ })
 #define SETTINGS(...)         SIZED(lanebus_settings, __VA_ARGS__)
 #define QUEUE(...)            SETTINGS(.kind = LANEBUS_QUEUE, __VA_ARGS__)
+#define PERSISTENT(...)       SETTINGS(.persist = LANEBUS_PERSIST_ALL, __VA_ARGS__)
 #define BUS_OPTIONS(...)      SIZED(lanebus_options, __VA_ARGS__)
 #define PRODUCER_OPTIONS(...) SIZED(lanebus_producer_options, __VA_ARGS__)
 #define CONSUMER_OPTIONS(...) SIZED(lanebus_consumer_options, __VA_ARGS__)
@@ -22,6 +23,8 @@ struct lanebus_producer *open_producer(struct lanebus *bus, const char *channel)
 struct lanebus_consumer *open_consumer(struct lanebus *bus, const char *channel);
 struct lanebus_consumer *open_consumer_with(struct lanebus *bus, const char *channel,
                                             const struct lanebus_consumer_options *options);
+
+struct lanebus_consumer *open_named(struct lanebus *bus, const char *subscription); /* of CHANNEL */
 
 struct lanebus_set *open_set(struct lanebus *bus);
 struct lanebus_properties *new_properties(void);
@@ -39,6 +42,9 @@ int send_text(struct lanebus_producer *producer, const char *text, const struct 
 
 /* Sends each word as a message. A last character that is a digit is also its priority. */
 void send_words(struct lanebus_producer *producer, const char *words);
+
+/* Begins a transaction and sends the words, as send_words() does. */
+void stage_words(struct lanebus_producer *producer, const char *words);
 
 /* Waits for the next message, which must be `text`, and returns it. */
 #define expect_text(consumer, text) expect_text_at(consumer, text, __FILE__, __LINE__)

@@ -116,6 +116,15 @@ void fixture_set_daemon_variable(struct fixture *fixture, const char *name, cons
     assert_system(asprintf(&entry[i], "%s=%s", name, value));
 }
 
+void fixture_preload(struct fixture *fixture, const char *library)
+{
+    char options[512];
+    const char *inherited = getenv("ASAN_OPTIONS");
+    snprintf(options, sizeof(options), "%s:verify_asan_link_order=0", inherited ? inherited : "");
+    fixture_set_daemon_variable(fixture, "ASAN_OPTIONS", options);
+    fixture_set_daemon_variable(fixture, "LD_PRELOAD", built_file(library));
+}
+
 void fixture_configure(struct fixture *fixture, const char *text)
 {
     snprintf(fixture->config, sizeof(fixture->config), "%s/lanebusd.ini", fixture->scratch);

@@ -45,6 +45,9 @@ void fixture_configure(struct fixture *fixture, const char *text);
 /* Sets an environment variable for the daemons that start from now on. NULL takes it back. */
 void fixture_set_daemon_variable(struct fixture *fixture, const char *name, const char *value);
 
+/* Preloads a library of the build folder into the daemons that start from now on. */
+void fixture_preload(struct fixture *fixture, const char *library);
+
 /* Runs a daemon on the bus folder, and neither waits for it nor records it in the fixture. */
 struct child *fixture_launch_daemon(const struct fixture *fixture);
 

@@ -75,6 +75,17 @@ int send_forever(void *producer)
     return result < 0 ? result : send_text(producer, "late", NULL);
 }
 
+int connect_when_a_daemon_runs(void *bus)
+{
+    return lanebus_connect(BUS_OPTIONS(.wait_ns = LANEBUS_FOREVER), bus);
+}
+
+int commit_transaction(void *producer)
+{
+    assert_ok(lanebus_producer_set_timeout(producer, LANEBUS_FOREVER));
+    return lanebus_transaction_commit(producer);
+}
+
 int wait_for_two_consumers(void *producer)
 {
     return lanebus_producer_wait_consumers(producer, 2, LANEBUS_FOREVER);

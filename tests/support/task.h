@@ -17,7 +17,9 @@ int task_finish(struct task *task);
 /* Calls to use as tasks. Each waits for ever. */
 int receive_forever(void *consumer);
 int receive_from_set_forever(void *set);
-int send_forever(void *producer); /* sends "late" */
+int send_forever(void *producer);          /* sends "late" */
+int connect_when_a_daemon_runs(void *bus); /* a struct lanebus ** */
+int commit_transaction(void *producer);
 int wait_for_two_consumers(void *producer);
 
 #endif

@@ -85,6 +85,12 @@ uint64_t work_operate(int (*operation)(struct lanebus *, const char *, const cha
     return count;
 }
 
+void save_progress(struct lanebus *bus)
+{
+    int64_t reserve = settings_of(bus, CHANNEL).reserve;
+    assert_ok(lanebus_channel_set(bus, CHANNEL, SETTINGS(.reserve = reserve + 1)));
+}
+
 void park_job(struct lanebus *bus, const char *text)
 {
     uint64_t parked = work_stat(bus).parked;

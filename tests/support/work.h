@@ -43,6 +43,9 @@ void settle_job_at(int (*settle)(struct lanebus_consumer *, const struct lanebus
 uint64_t work_operate(int (*operation)(struct lanebus *, const char *, const char *, uint64_t *),
                       struct lanebus *bus);
 
+/* Puts acknowledgements and delivery counts on disk, by changing a setting. */
+void save_progress(struct lanebus *bus);
+
 /* Under max-deliveries=1: has a new worker fail the next job, and waits until that is parked. */
 void park_job(struct lanebus *bus, const char *text);
 
