@@ -5,6 +5,8 @@ TEST_SUPPORT := $(call objects,tests/support/*.c)
 .PHONY: test test-shm examples qos-cases
 
 -include tests/shm/build.mk
+-include tests/clock/build.mk
+-include tests/disk/build.mk
 
 $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
     $(TEST_SUPPORT) $(SHARED_LIBRARY)
