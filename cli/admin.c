@@ -15,7 +15,8 @@ int command_create(int argc, char **argv)
                            "If the channel exists, it must have the settings given here.\n\n"
                            "Examples:\n"
                            "  lanebus create frames --when-full oldest --max-bytes 256MiB\n"
-                           "  lanebus create jobs --queue --ack-timeout 30s",
+                           "  lanebus create jobs --queue --ack-timeout 30s\n"
+                           "  lanebus create orders --queue --persist all",
         .syntax.takes_channel = true,
         .syntax.settings = SETTINGS_TO_CREATE,
         .starts_daemon = true,
@@ -80,7 +81,10 @@ static int stop_daemon(struct lanebus *bus, const struct arguments *arguments)
 int command_stop(int argc, char **argv)
 {
     static const struct operation stop = {
-        .syntax.argp.doc = "End the daemon, and wait until it has left the bus.",
+        .syntax.argp.doc =
+            "End the daemon, and wait until it has left the bus.\v"
+            "Channels that have no clients go with it, apart from what they have on disk. A signal "
+            "to the daemon leaves them in shared memory for the next one.",
         .call = stop_daemon,
     };
     return operation_run(&stop, argc, argv);

@@ -1,5 +1,7 @@
 #include "cli/channel_json.h"
 
+#include <string.h>
+
 #include "cli/figures.h"
 #include "cli/losses.h"
 
@@ -39,6 +41,18 @@ static json_t *blocks_json(const struct lanebus_channel_stat *channel)
     for (uint32_t block = 0; block < channel->senders; block++)
         array = json_with_element(array, json_integer(block_size(channel, block)));
     return array;
+}
+
+static json_t *journal_json(const struct lanebus_channel_stat *channel)
+{
+    if (!has_journal(channel))
+        return json_null();
+    /* clang-format off */
+    return json_pack("{s:I, s:s?, s:b}",
+        "size", (json_int_t)channel->journal_size,
+        "error", channel->journal_error ? strerror(-channel->journal_error) : NULL,
+        "was_damaged", channel->journal_was_damaged);
+    /* clang-format on */
 }
 
 static json_t *consumer_json(const struct lanebus_consumer_stat *consumer)
@@ -84,7 +98,7 @@ json_t *channel_json(const struct lanebus_channel_stat *channel)
 
     /* clang-format off */
     json_t *figures = json_pack(
-        "{s:s, s:b, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}",
+        "{s:s, s:b, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o}",
         "kind", kind_name(channel),
         "static", channel->is_static,
         "producers", (json_int_t)channel->producers,
@@ -97,6 +111,7 @@ json_t *channel_json(const struct lanebus_channel_stat *channel)
         "depth", depth_json(channel->depth),
         "losses", losses_json(&channel->losses),
         "blocks", blocks_json(channel),
+        "journal", journal_json(channel),
         "settings", settings_json(channel->settings),
         "subscriptions", subscriptions);
     /* clang-format on */

@@ -14,6 +14,7 @@ int command_delete(int argc, char **argv);
 int command_purge(int argc, char **argv);
 int command_retry(int argc, char **argv);
 int command_unsubscribe(int argc, char **argv);
+int command_check(int argc, char **argv);
 int command_stop(int argc, char **argv);
 
 #endif

@@ -44,7 +44,7 @@ int confirmation_await(const struct sender *sender, int64_t timeout_ns)
         name_failure(&failures[i]);
 
     /* The wait covers only the messages that were stored. */
-    uint64_t unstored = sender->unheard + sender->discarded;
+    uint64_t unstored = sender_unstored(sender);
     if (r < 0 || unstored == 0)
         return status_of(r);
     report("%" PRIu64 " message%s reached nobody who could acknowledge", unstored,

@@ -77,6 +77,7 @@ char **environment_for(const char *channel, const struct lanebus_message *messag
     set_number(&variables, "LANEBUS_MISSED", message->missed);
     set_number(&variables, "LANEBUS_HISTORY", message->history);
     set_number(&variables, "LANEBUS_DELIVERIES", message->deliveries);
+    set_number(&variables, "LANEBUS_MAYBE_REDELIVERED", message->maybe_redelivered);
     set_number(&variables, "LANEBUS_TIME_NS", (uint64_t)message->time_ns);
     set_number(&variables, "LANEBUS_SENDER", message->sender);
     set_number(&variables, "LANEBUS_SERIAL", message->serial);

@@ -30,3 +30,8 @@ uint32_t block_size(const struct lanebus_channel_stat *channel, uint32_t block)
     }
     return size;
 }
+
+bool has_journal(const struct lanebus_channel_stat *channel)
+{
+    return channel->settings->persist != LANEBUS_PERSIST_NONE;
+}

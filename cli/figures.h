@@ -16,4 +16,6 @@ struct unsettled unsettled_total(const struct lanebus_channel_stat *channel);
 /* How many consumers one sender thread wakes. */
 uint32_t block_size(const struct lanebus_channel_stat *channel, uint32_t block);
 
+bool has_journal(const struct lanebus_channel_stat *channel);
+
 #endif

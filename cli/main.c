@@ -27,7 +27,8 @@ static const struct command {
     { "purge", command_purge, "Drop stored messages" },
     { "retry", command_retry, "Have parked messages delivered again" },
     { "unsubscribe", command_unsubscribe, "Delete a named subscription" },
-    { "stop", command_stop, "End the daemon" },
+    { "check", command_check, "Check the journals in a state folder, with no daemon" },
+    { "stop", command_stop, "End the daemon and its bus" },
     { 0 },
 };
 

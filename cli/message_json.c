@@ -49,12 +49,13 @@ static json_t *properties_json(const struct lanebus_message *message)
 json_t *message_json(const struct lanebus_message *message)
 {
     /* clang-format off */
-    json_t *header = json_pack("{s:i, s:I, s:b, s:I, s:b, s:o, s:o, s:o, s:i, s:I, s:o}",
+    json_t *header = json_pack("{s:i, s:I, s:b, s:I, s:b, s:b, s:o, s:o, s:o, s:i, s:I, s:o}",
         "priority", message->priority,
         "missed", (json_int_t)message->missed,
         "history", message->history,
         "deliveries", (json_int_t)message->deliveries,
         "parked", message->parked,
+        "maybe_redelivered", message->maybe_redelivered,
         "time_ns", json_digits((uint64_t)message->time_ns),
         "sender", json_digits(message->sender),
         "serial", json_digits(message->serial),

@@ -32,6 +32,11 @@ void output_line(const char *text)
     putchar('\n');
 }
 
+void output_escaped(const char *text)
+{
+    escape_write(stdout, text, strlen(text));
+}
+
 int output_flush(void)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

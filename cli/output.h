@@ -13,6 +13,9 @@ void output_bytes(const void *data, size_t size);
 /* Writes a name and ends the line. */
 void output_line(const char *text);
 
+/* Escapes it even for a pipe: for a report, whose lines a file's name must not break. */
+void output_escaped(const char *text);
+
 /* Returns an exit status: a failure, reported, if this or any earlier write went wrong. */
 int output_flush(void);
 

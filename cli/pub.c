@@ -7,8 +7,10 @@
 #include "cli/bus.h"
 #include "cli/commands.h"
 #include "cli/confirmation.h"
+#include "cli/durability.h"
 #include "cli/reader.h"
 #include "cli/sender.h"
+#include "cli/transaction.h"
 
 #define BATCH_SIZE 256
 #define UNSTATED   (-1)
@@ -17,24 +19,39 @@ struct pub {
     char **messages; /* ends in NULL, as argv does */
     const char *file;
     unsigned wait_for;
+    enum lanebus_delivery_mode delivery_mode;
+    bool transaction;
     struct send_options send;
 };
 
-enum { KEY_FILE = FIRST_OTHER_KEY, KEY_WAIT_FOR };
+enum { KEY_FILE = FIRST_OTHER_KEY, KEY_WAIT_FOR, KEY_DELIVERY_MODE, KEY_TRANSACTION };
 
 static const struct argp_option options[] = {
     { "priority", KEY_PRIORITY, "N", .doc = PRIORITY_HELP },
     { "ttl", KEY_TTL, "DURATION",
       .doc = "Let each message expire after this long, as in 250ms; 0 for never (default: the "
              "channel's)" },
+    { "delivery-mode", KEY_DELIVERY_MODE, "MODE",
+      .doc = "persistent or transient (default: persistent if the channel has persist=all)" },
+    { "transaction", KEY_TRANSACTION,
+      .doc = "Send all the messages, at the end of the input, or none" },
     { "file", KEY_FILE, "FILE", .doc = "Send FILE as one message; - is standard input" },
     { "property", KEY_PROPERTY, PROPERTY_FORM, .doc = "Give each message " PROPERTY_HELP },
     { "wait-for", KEY_WAIT_FOR, "N", .doc = "First wait until N consumers are attached" },
     { "timeout", KEY_TIMEOUT, "DURATION",
       .doc = "Fail after waiting this long for the consumers or for their acknowledgements "
-             "(default: forever), or for room for one message (default: 10s)" },
+             "(default: forever), or for room for one message or for the disk (default: 10s)" },
     { 0 },
 };
+
+static enum lanebus_delivery_mode argument_delivery_mode(struct argp_state *state, const char *text)
+{
+    if (strcasecmp(text, "persistent") == 0)
+        return LANEBUS_PERSISTENT;
+    if (strcasecmp(text, "transient") != 0)
+        misuse(state, "--delivery-mode is \"%s\"; it must be persistent or transient", text);
+    return LANEBUS_TRANSIENT;
+}
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -48,6 +65,12 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_WAIT_FOR:
         pub->wait_for = (unsigned)argument_number(state, "--wait-for", value, 0, UINT_MAX);
+        return 0;
+    case KEY_DELIVERY_MODE:
+        pub->delivery_mode = argument_delivery_mode(state, value);
+        return 0;
+    case KEY_TRANSACTION:
+        pub->transaction = true;
         return 0;
     case ARGP_KEY_ARGS:
         pub->messages = state->argv + state->next;
@@ -68,12 +91,15 @@ static const struct syntax syntax = {
     .argp.doc = "Send each MESSAGE to the channel NAME, or else each line of standard input.\v"
                 "Only the newline is taken off a line: a CR or a BOM is sent, and a blank line is "
                 "an empty message. Put -- before a MESSAGE that starts with a dash.\n\n"
+                "On a channel with persist=all it exits with 0 only once every message is on disk, "
+                "and else says how many are known to be.\n\n"
                 "On a channel with confirm=yes it then waits for the acknowledgements, names the "
                 "consumers that failed, and exits with 1 if a message was never acknowledged.\n\n"
                 "Examples:\n"
                 "  lanebus pub alarms --priority 9 --ttl 2s 'pump 3 is dry'\n"
                 "  tail -f app.log | lanebus pub logs --wait-for 1\n"
-                "  lanebus pub jobs --queue --property width:int=640 cat.png",
+                "  lanebus pub jobs --queue --property width:int=640 cat.png\n"
+                "  lanebus pub orders --transaction debit credit",
     .takes_channel = true,
     .help[SHARED_FRAMING] = "Read standard input as " FRAMING_HELP,
     .settings = SETTINGS_TO_REQUIRE,
@@ -86,11 +112,15 @@ static int64_t wait_timeout(const struct pub *pub)
 
 static int prepare_producer(const struct pub *pub, struct lanebus_producer *producer)
 {
-    int r = 0;
-    if (pub->send.timeout_ns != UNSTATED)
+    int r = lanebus_producer_set_delivery_mode(producer, pub->delivery_mode);
+    if (r == 0)
+        r = lanebus_producer_set_pipelined(producer, true);
+    if (r == 0 && pub->send.timeout_ns != UNSTATED)
         r = lanebus_producer_set_timeout(producer, pub->send.timeout_ns);
     if (r == 0 && pub->wait_for > 0)
         r = lanebus_producer_wait_consumers(producer, pub->wait_for, wait_timeout(pub));
+    if (r == 0 && pub->transaction)
+        r = lanebus_transaction_begin(producer);
     return status_of(r);
 }
 
@@ -109,7 +139,7 @@ static int send_arguments(struct sender *sender, char **texts)
     return status;
 }
 
-static int send_input(struct sender *sender, struct reader *reader)
+static int send_input(const struct pub *pub, struct sender *sender, struct reader *reader)
 {
     int status = EXIT_SUCCESS;
     reader_fit(reader, sender->producer);
@@ -118,9 +148,28 @@ static int send_input(struct sender *sender, struct reader *reader)
         ssize_t count = reader_next(reader, messages, BATCH_SIZE);
         if (count == 0)
             break;
-        status = count < 0 ? EXIT_FAILURE : sender_send(sender, messages, (size_t)count);
+        if (count < 0)
+            return EXIT_FAILURE;
+        /* After the wait for input, in which the disk may have caught up. */
+        if (!pub->transaction)
+            status = durability_keep_up(sender);
+        if (status == EXIT_SUCCESS)
+            status = sender_send(sender, messages, (size_t)count);
     }
     return status;
+}
+
+static int send_all(const struct pub *pub, struct sender *sender, struct reader *reader)
+{
+    sender->is_persistent =
+        lanebus_producer_qos(sender->producer).delivery_mode == LANEBUS_PERSISTENT;
+    int status =
+        pub->messages ? send_arguments(sender, pub->messages) : send_input(pub, sender, reader);
+    if (pub->transaction)
+        status = transaction_end(sender, status);
+    /* Also after a failure, so that the user can go on from the first message that was refused. */
+    int disk_status = durability_await(sender);
+    return status == EXIT_SUCCESS ? disk_status : status;
 }
 
 static int publish(struct lanebus *bus, const struct arguments *arguments, struct reader *reader)
@@ -135,8 +184,7 @@ static int publish(struct lanebus *bus, const struct arguments *arguments, struc
 
     status = prepare_producer(pub, sender.producer);
     if (status == EXIT_SUCCESS)
-        status =
-            pub->messages ? send_arguments(&sender, pub->messages) : send_input(&sender, reader);
+        status = send_all(pub, &sender, reader);
     if (status == EXIT_SUCCESS)
         status = confirmation_await(&sender, wait_timeout(pub));
     sender_finish(&sender, status);

@@ -35,6 +35,11 @@ int sender_send(struct sender *sender, const struct iovec *messages, size_t coun
 void sender_finish(struct sender *sender, int status)
 {
     warn_of_losses(sender, true);
-    if (status != EXIT_SUCCESS)
+    if (status == EXIT_SUCCESS)
+        return;
+    if (sender->is_persistent)
+        report("sent %" PRIu64 " message%s, %" PRIu64 " known to be on disk", sender->sent,
+               plural(sender->sent), sender->on_disk);
+    else
         report("sent %" PRIu64 " message%s", sender->sent, plural(sender->sent));
 }

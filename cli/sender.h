@@ -12,12 +12,21 @@ struct sender {
     uint64_t sent; /* includes the two below */
     uint64_t unheard, discarded;
     struct warning unheard_warning, discarded_warning;
+
+    bool is_persistent;
+    bool disk_has_failed; /* a wait for it did, and was reported */
+    uint64_t on_disk;     /* the first so many of those stored, and perhaps more */
 };
+
+static inline uint64_t sender_unstored(const struct sender *sender)
+{
+    return sender->unheard + sender->discarded;
+}
 
 /* Stops at the first message that is refused. Returns an exit status. */
 int sender_send(struct sender *sender, const struct iovec *messages, size_t count);
 
-/* Gives the final counts; after a failure, also how many messages were sent. */
+/* Gives the final counts; after a failure, also how many messages were sent, and are safe. */
 void sender_finish(struct sender *sender, int status);
 
 #endif

@@ -1,6 +1,7 @@
 /* lanebus stat: all that is known of one channel. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/arguments.h"
 #include "cli/bus.h"
@@ -16,10 +17,11 @@
 
 static const struct syntax syntax = {
     .argp.args_doc = "NAME",
-    .argp.doc = "Show a channel's settings, its depth by lane, its losses by cause, its "
-                "sender threads, and each subscription's backlog and processes.\v"
-                "BACKLOG messages wait for delivery, HELD ones for their acknowledgement, and "
-                "PARKED ones for a retry or a purge. OLDEST is the age of the backlog.",
+    .argp.doc =
+        "Show a channel's settings, its journal, its depth by lane, its losses by cause, its "
+        "sender threads, and each subscription's backlog and processes.\v"
+        "BACKLOG messages wait for delivery, HELD ones for their acknowledgement, and "
+        "PARKED ones for a retry or a purge. OLDEST is the age of the backlog.",
     .takes_channel = true,
     .help[SHARED_JSON] = "Write one JSON object",
 };
@@ -37,6 +39,15 @@ static void print_summary(const struct lanebus_channel_stat *channel)
            rounded_size(channel->bytes).text);
     printf(ROW "%s (%s in use)\n", "memory", rounded_size(channel->memory).text,
            rounded_size(channel->memory_in_use).text);
+}
+
+static void print_journal(const struct lanebus_channel_stat *channel)
+{
+    puts("\nJournal");
+    printf(ROW "%s\n", "size", rounded_size(channel->journal_size).text);
+    printf(ROW "%s\n", "error",
+           channel->journal_error ? strerror(-channel->journal_error) : "none");
+    printf(ROW "%s\n", "was damaged", channel->journal_was_damaged ? "yes" : "no");
 }
 
 static void print_settings(const struct lanebus_settings *settings)
@@ -122,6 +133,8 @@ static void print_subscriptions(const struct lanebus_channel_stat *channel)
 static int print_sections(const struct lanebus_channel_stat *channel)
 {
     print_summary(channel);
+    if (has_journal(channel))
+        print_journal(channel);
     print_settings(channel->settings);
     print_depth(channel);
     print_losses(&channel->losses);

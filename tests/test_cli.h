@@ -51,6 +51,11 @@ static inline struct lanebus_producer *open_heard(void **state)
     return out;
 }
 
+static inline void create_persistent_queue(void)
+{
+    RUN(0, "create", CHANNEL, "--queue", "--persist", "all");
+}
+
 static inline int bytes_in_pipe(int fd)
 {
     int size = 0;

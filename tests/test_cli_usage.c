@@ -10,8 +10,9 @@ static void version_is_the_librarys(void **state)
 static void every_command_is_listed_and_has_help(void **state)
 {
     (void)state;
-    const char *commands[] = { "pub",  "sub",     "list", "stat",  "create", "set",        "delete",
-                               "stop", "request", "peek", "purge", "retry",  "unsubscribe" };
+    const char *commands[] = { "pub",   "sub",    "list",        "stat",    "create",
+                               "set",   "delete", "stop",        "request", "peek",
+                               "purge", "retry",  "unsubscribe", "check" };
     const char *overview = RUN(0, "--help")->out.text;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         char expected[64];
@@ -56,6 +57,10 @@ static void misuse_names_the_value_and_the_rule_and_sends_nothing(void **state)
         { LANEBUS("pub", CHANNEL, "x", "--ttl", "500us"), "500us", "ms" },
         { LANEBUS("pub", CHANNEL, "x", "--timeout", "soon"), "soon", "ms" },
         { LANEBUS("pub", CHANNEL, "x", "--wait-for", "1.5"), "1.5", "whole number" },
+        { LANEBUS("pub", CHANNEL, "x", "--delivery-mode", "safe"), "safe",
+          "persistent or transient" },
+        { LANEBUS("check", "here", "there"), "there", "unexpected" },
+        { LANEBUS("check", ""), "0 bytes", "state folder" },
         { LANEBUS("pub", CHANNEL, "x", "--file", "y"), "--file", "only one" },
         { LANEBUS("pub", CHANNEL, "--file", "x", "--file", "y"), "--file", "twice" },
         { LANEBUS("pub", CHANNEL, "--framing", "csv"), "csv", "netstring" },
