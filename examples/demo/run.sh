@@ -10,7 +10,8 @@ hold_signals() {
 
 hold_signals
 LANEBUS_DIR=$(mktemp -d -t lanebus-demo.XXXXXX)
-export LANEBUS_DIR
+LANEBUS_STATE_DIR=$LANEBUS_DIR/state
+export LANEBUS_DIR LANEBUS_STATE_DIR
 trap 'hold_signals; "$here/../bin/lanebus" stop || true; rm -rf "$LANEBUS_DIR"' EXIT
 
 # Detached, the daemon is out of Ctrl-C's reach, so it is still there to clean up after the scenes.
