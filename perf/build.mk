@@ -1,5 +1,5 @@
 # `make bench` prints the table; BENCH_ARGS passes options (try --help).
-# ZeroMQ and iceoryx enter if they are installed, and Aeron if AERON names its install prefix.
+# ZeroMQ, iceoryx and Redis enter if they are installed, and Aeron if AERON names its install prefix.
 AERON ?=
 BENCH_ARGS ?=
 # Payloads are written and read with the widest vectors that this machine has.
@@ -24,6 +24,12 @@ PERF_PEER_FLAGS += -isystem $(ICEORYX_INCLUDE)
 PERF_LIBRARIES += -liceoryx_binding_c
 else
 PERF_ABSENT += perf/transports/iceoryx.c
+endif
+
+ifneq ($(and $(wildcard /usr/include/hiredis/hiredis.h),$(shell command -v redis-server)),)
+PERF_LIBRARIES += -lhiredis
+else
+PERF_ABSENT += perf/transports/redis.c
 endif
 
 ifneq ($(AERON),)

@@ -57,6 +57,9 @@ static void take_turn(struct contest *contest, struct score *score, const struct
     case RUN_UNAVAILABLE:
         score->excuse = "unavailable: another of its daemons runs on this host";
         break;
+    case RUN_NO_DISK:
+        score->excuse = "unavailable: set TMPDIR to a folder on a disk";
+        break;
     case RUN_FAILED:
         warnx("%s failed in row %s", entrant, row);
         score->excuse = "FAILED";

@@ -103,6 +103,44 @@ static void on_2000_channels(struct shape *shape)
     on_channels(shape, 2000);
 }
 
+static void in_transactions(struct shape *shape)
+{
+    shape->transacted = true;
+    shape->burst = 100 * TRANSACTION_LENGTH; /* so that none is cut short */
+}
+
+static void overwriting(struct shape *shape)
+{
+    shape->overwrite = true;
+}
+
+static void at_depth_128(struct shape *shape)
+{
+    shape->burst = 128;
+}
+
+static void at_depth_8192(struct shape *shape)
+{
+    shape->burst = 8192;
+}
+
+/* The channel is full when the daemon crashes. */
+static void holding(struct shape *shape, unsigned count)
+{
+    shape->max_messages = count;
+    shape->max_bytes = (int64_t)(count * shape->size);
+}
+
+static void holding_100k(struct shape *shape)
+{
+    holding(shape, 100000);
+}
+
+static void holding_1m(struct shape *shape)
+{
+    holding(shape, 1000000);
+}
+
 static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };
 static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_batches };
 static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
@@ -128,6 +166,10 @@ static const struct entrant set_100 = { "lanebus-set-100", &lanebus_set_transpor
 static const struct entrant set_2000 = { "lanebus-set-2000", &lanebus_set_transport,
                                          on_2000_channels };
 static const struct entrant request = { "lanebus-request", &lanebus_request_transport, NULL };
+static const struct entrant transactions = { "lanebus-by-10", &lanebus_transport, in_transactions };
+static const struct entrant lanebus_8192 = { "lanebus-8192", &lanebus_transport, at_depth_8192 };
+static const struct entrant stored_100k = { "lanebus-100k", &lanebus_transport, holding_100k };
+static const struct entrant stored_1m = { "lanebus-1M", &lanebus_transport, holding_1m };
 
 static const struct entrant ring = { "ring", &ring_transport, NULL };
 static const struct entrant unix_socket = { "socket", &socket_transport, NULL };
@@ -136,5 +178,11 @@ static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL };
 static const struct entrant iceoryx_64kb = { "iceoryx-64kB", &iceoryx_transport, at_64kb };
 static const struct entrant aeron = { "aeron", &aeron_transport, NULL };
 static const struct entrant mq = { "posix-mq", &mq_transport, NULL };
+static const struct entrant file_append = { "file-append", &synced_file_transport, NULL };
+static const struct entrant file_overwrite = { "file-overwrite", &synced_file_transport,
+                                               overwriting };
+static const struct entrant redis = { "redis", &redis_transport, NULL };
+static const struct entrant redis_128 = { "redis-128", &redis_transport, at_depth_128 };
+static const struct entrant redis_8192 = { "redis-8192", &redis_transport, at_depth_8192 };
 
 #endif

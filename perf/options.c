@@ -28,6 +28,7 @@ static const char usage[] =
     "  -l, --list            list the rows and their entrants\n"
     "  -h, --help\n"
     "\n"
+    "The rows that persist write to $TMPDIR if that is on a disk, else to /var/tmp.\n"
     "Exits with 1 if a run failed. A missed target is reported, and is no failure.\n";
 
 static const struct option long_options[] = {
@@ -58,7 +59,7 @@ static int64_t parse_time(const char *option, const char *text)
 static void list_rows(void)
 {
     for (const struct row *row = rows; row->name; row++) {
-        printf("%-14s", row->name);
+        printf("%-17s", row->name);
         for (const struct entrant *const *entrant = row->entrants; *entrant; entrant++)
             printf(" %s%s", (*entrant)->name, (*entrant)->transport ? "" : " (absent)");
         putchar('\n');

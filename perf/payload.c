@@ -38,12 +38,12 @@ void tally_verify(const struct tally *tally)
             errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
 }
 
-uint64_t digest_of_jobs(uint64_t count)
+void tally_verify_jobs(uint64_t digest, uint64_t count)
 {
-    uint64_t digest = 0;
-    for (uint64_t stamp = 0; stamp < count; stamp++)
-        digest += digest_of_job(stamp);
-    return digest;
+    for (uint64_t job = 0; job < count; job++)
+        digest -= digest_of_job(job);
+    if (digest != 0)
+        errx(EXIT_FAILURE, "the workers did not get every job exactly once");
 }
 
 void payload_wrong_size(const struct tally *tally, size_t size)

@@ -34,8 +34,8 @@ uint64_t tally_count(const struct tally *tally);
 /* Ends the process if any payload that it has read was damaged. */
 void tally_verify(const struct tally *tally);
 
-/* What the digests of all workers add up to, if each of `count` jobs came exactly once. */
-uint64_t digest_of_jobs(uint64_t count);
+/* Ends the process unless each of `count` jobs came exactly once. `digest` sums all workers'. */
+void tally_verify_jobs(uint64_t digest, uint64_t count);
 
 _Noreturn void payload_wrong_size(const struct tally *tally, size_t size);
 _Noreturn void payload_wrong_stamp(uint64_t stamp, uint64_t due);

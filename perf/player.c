@@ -17,7 +17,7 @@ void player_meet(struct player *player)
     pthread_barrier_wait(&player->board->barrier);
 }
 
-static void open_ends(struct player *player)
+void player_open_ends(struct player *player)
 {
     const struct transport *transport = player->run->transport;
     bool replies = player->run->workload->replies;
@@ -38,7 +38,7 @@ static void open_ends(struct player *player)
     player_meet(player);
 }
 
-static void close_ends(struct player *player)
+void player_close_ends(struct player *player)
 {
     const struct transport *transport = player->run->transport;
     /* Some transports drop the messages of a sender that has closed. */
@@ -49,6 +49,8 @@ static void close_ends(struct player *player)
         transport->close_receiver(player->receiver);
     if (transport->detach)
         transport->detach();
+    player->sender = NULL;
+    player->receiver = NULL;
 }
 
 /* Comes after the opens, so that a transport's own threads stay free to use any CPU. */
@@ -107,7 +109,7 @@ void player_main(const struct run *run, const char *directory, struct board *boa
     tally_init(&player.sent, shape, is_producer(&player) ? number : 0);
     tally_init(&player.received, shape, 0);
 
-    open_ends(&player);
+    player_open_ends(&player);
     take_seat(&player);
     probe_placement(&player, &board->probe_before_ns);
     agree_on_times(&player);
@@ -117,7 +119,7 @@ void player_main(const struct run *run, const char *directory, struct board *boa
         run->workload->consume(&player);
     probe_placement(&player, &board->probe_after_ns);
     tally_verify(&player.received);
-    close_ends(&player);
+    player_close_ends(&player);
 }
 
 void player_promise_total(struct player *player, uint64_t remaining)

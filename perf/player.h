@@ -63,6 +63,10 @@ void player_main(const struct run *run, const char *directory, struct board *boa
 /* Waits until all players have called it. */
 void player_meet(struct player *player);
 
+/* player_main() does both. A workload may do them again in between, in all its players. */
+void player_open_ends(struct player *player);
+void player_close_ends(struct player *player);
+
 static inline void player_send(struct player *player, size_t count)
 {
     player->run->transport->send(player->sender, &player->sent, count);

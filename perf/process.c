@@ -1,11 +1,13 @@
 #include "perf/process.h"
 
 #include <err.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -126,6 +128,14 @@ bool process_wait_all(pid_t *pids, size_t count, int64_t deadline)
         if (pids[i] != 0)
             kill_and_reap(pids[i]);
     return running == 0;
+}
+
+void process_crash(pid_t pid)
+{
+    struct pollfd end = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+    if (end.fd < 0 || kill(pid, SIGKILL) < 0 || poll(&end, 1, -1) < 0)
+        err(EXIT_FAILURE, "cannot kill process %d", pid);
+    close(end.fd);
 }
 
 bool process_has_ended(pid_t pid)

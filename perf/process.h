@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* Between these two, a request to terminate only makes waits fail. It takes effect in the second,
- * so that whatever was started can be cleaned up first. */
+ * so that whatever was started can be cleaned up first. Waits for children belong between them. */
 void process_defer_termination(void);
 void process_allow_termination(void);
 bool process_termination_requested(void);
@@ -21,6 +21,9 @@ bool process_wait_all(pid_t *pids, size_t count, int64_t deadline);
 
 /* Asks a child to end, kills it if it takes too long, and reaps it. Returns whether it obeyed. */
 bool process_stop(pid_t pid);
+
+/* Kills a child of the driver from a player, and waits for its end. The driver reaps it. */
+void process_crash(pid_t pid);
 
 /* Does not reap it. */
 bool process_has_ended(pid_t pid);

@@ -1,16 +1,16 @@
 #include "perf/run.h"
 
 #include <err.h>
-#include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "perf/clock.h"
+#include "perf/folders.h"
 #include "perf/player.h"
 #include "perf/process.h"
 #include "perf/service.h"
+#include "perf/workload.h"
 
 /* What a run may take beyond its planned time. */
 #define GRACE (30 * SECOND)
@@ -87,39 +87,33 @@ static enum run_status play_with_daemon(const struct run *run, const char *direc
     bool done = false;
     if (daemon > 0) {
         done = play(run, directory, daemon, result);
-        if (!process_stop(daemon) && done) {
+        if (!process_stop(daemon) && done && !run->workload->crashes_daemon) {
             warnx("the daemon ended early, or had to be killed");
             done = false;
         }
+        if (run->transport->remove_memory)
+            run->transport->remove_memory(directory);
     }
     if (!done && !process_termination_requested())
         service_show_log(directory);
     return done ? RUN_DONE : RUN_FAILED;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    if (remove(path) < 0)
-        warn("cannot remove %s", path);
-    return 0;
-}
-
 enum run_status run_once(const struct run *run, struct result *result)
 {
-    char directory[] = "/dev/shm/lanebus-perf-XXXXXX";
     enum run_status status = RUN_FAILED;
     *result = (struct result){ 0 };
+    if (run->shape.persistent && !folders_disk())
+        return RUN_NO_DISK;
 
     process_defer_termination();
-    if (mkdtemp(directory)) {
+    char *directory = folders_make(run->shape.persistent);
+    if (directory) {
         if (run->transport->start)
             status = play_with_daemon(run, directory, result);
         else if (play(run, directory, 0, result))
             status = RUN_DONE;
-        nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    } else {
-        warn("cannot make %s", directory);
+        folders_remove(directory);
     }
     process_allow_termination();
     return status;

@@ -22,6 +22,7 @@ enum run_status {
     RUN_DONE,
     RUN_FAILED,      /* stderr says why */
     RUN_UNAVAILABLE, /* the transport's daemon cannot run beside one that the host has already */
+    RUN_NO_DISK,     /* it persists, and no folder for temporary files is on a disk */
 };
 
 /* Leaves nothing behind. A request to terminate ends the process, once that is so. */

@@ -35,12 +35,12 @@ static void read_log_head(const char *directory, char head[LOG_HEAD_SIZE])
 
 pid_t service_start(const char *directory, char *const arguments[], char *const settings[])
 {
-    /* SIGTERM, because a daemon has shared memory to remove. */
+    /* SIGTERM, because a daemon may have shared memory to remove. */
     pid_t pid = process_fork(SIGTERM);
     if (pid != 0)
         return pid;
 
-    int log = open_log(directory, O_WRONLY | O_CREAT);
+    int log = open_log(directory, O_WRONLY | O_CREAT | O_APPEND);
     if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
         err(EXIT_FAILURE, "cannot make a log in %s", directory);
     for (; *settings; settings++)

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "perf/clock.h"
+
+#define SERVICE_START_TIMEOUT (10 * SECOND)
+
 /* Both lists end with NULL; `settings` holds NAME=VALUE. Returns the pid, or -1. */
 pid_t service_start(const char *directory, char *const arguments[], char *const settings[]);
 

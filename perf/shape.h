@@ -9,6 +9,8 @@
 #define MAX_PRODUCERS 32
 #define MAX_CONSUMERS 256
 
+#define TRANSACTION_LENGTH 10
+
 enum waiting {
     WAIT_BEST,       /* whatever gives the transport its highest rate */
     WAIT_POLL,       /* never sleep */
@@ -24,6 +26,9 @@ struct shape {
     bool any_order;    /* the messages of different producers need no common order */
     bool header_only;  /* write and read only the head of each payload */
     int64_t period_ns; /* between sends, for a workload that keeps a schedule */
+    unsigned burst;    /* messages that a workload sends at a time; 0 leaves it to the size */
+    bool persistent;   /* a transport's send returns only when its messages are on disk */
+    bool overwrite;    /* the synced file writes into space that it has written before */
 
     /* These ask for features that only lanebus has. */
     bool batch;        /* use the batch calls */
@@ -36,10 +41,13 @@ struct shape {
     bool confirm;      /* the consumer acknowledges each message */
     bool unbound;      /* each send names the channel */
     bool direct_wake;  /* the producer wakes every sleeper itself */
+    bool pipelined;    /* persistent sends do not wait, and a flush ends the burst */
+    bool transacted;   /* sends are grouped by TRANSACTION_LENGTH */
     unsigned channels; /* behind a set */
 
     /* Settings of a lanebus channel; 0 for the default. */
     unsigned sender_threads, max_messages, ttl_ms;
+    int64_t max_bytes;
 };
 
 static inline bool shape_loses_messages(const struct shape *shape)

@@ -1,7 +1,8 @@
 /* perf/transport.h: what the driver asks of each way to carry messages.
  * Send and receive take a count, so that the loop over messages is the adapter's own, with the
  * payload code inlined, and the driver's indirect call is paid once per burst.
- * All but start and clean_up run in a player's process, and end it on any failure. */
+ * All but start, clean_up and remove_memory run in a player's process, and end it on any failure.
+ */
 #ifndef PERF_TRANSPORT_H
 #define PERF_TRANSPORT_H
 
@@ -54,14 +55,19 @@ struct transport {
     /* Optional. After a run that was cut short: removes what is left outside the directory.
      * `daemon` is 0 for a transport that has none. */
     void (*clean_up)(const char *directory, pid_t daemon);
+    /* Optional. Once the daemon has ended: removes what it left in memory for a successor, as a
+     * reboot would. Returns whether there was any. */
+    bool (*remove_memory)(const char *directory);
 };
 
 /* Weak: the address of an adapter that was not built is NULL. */
 extern const struct transport lanebus_transport, lanebus_callback_transport;
 extern const struct transport lanebus_set_transport, lanebus_request_transport;
 extern const struct transport ring_transport, socket_transport, mq_transport;
+extern const struct transport synced_file_transport;
 extern const struct transport zeromq_transport __attribute__((weak));
 extern const struct transport iceoryx_transport __attribute__((weak));
+extern const struct transport redis_transport __attribute__((weak));
 extern const struct transport aeron_transport __attribute__((weak));
 
 /* Between two tries, for every transport that waits by polling. */

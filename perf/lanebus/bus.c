@@ -1,8 +1,15 @@
 #include "perf/lanebus/bus.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "perf/clock.h"
+#include "perf/folders.h"
 #include "perf/memory.h"
 #include "perf/service.h"
 
@@ -10,14 +17,14 @@ static struct lanebus *bus;
 
 pid_t bus_start(const char *directory, const struct shape *shape)
 {
-    (void)shape;
     char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
         warn("cannot find this program's folder");
         return -1;
     }
     char *program = format("%s/lanebusd", dirname(self));
-    char *state = format("LANEBUS_STATE_DIR=%s/state", directory);
+    char *state =
+        format("LANEBUS_STATE_DIR=%s/%sstate", directory, shape->persistent ? DISK_LINK "/" : "");
     pid_t daemon = service_start(directory, (char *[]){ program, "--dir", (char *)directory, NULL },
                                  (char *[]){ state, NULL });
     free(state);
@@ -28,17 +35,48 @@ pid_t bus_start(const char *directory, const struct shape *shape)
 
 void bus_attach(const char *directory)
 {
-    struct lanebus_options options = {
-        .size = sizeof options,
-        .directory = directory,
-        .wait_ns = 10 * SECOND,
-    };
-    bus_check(lanebus_connect(&options, &bus), "connect");
+    struct lanebus_options options = { .size = sizeof options, .directory = directory };
+    int64_t deadline = clock_now() + SERVICE_START_TIMEOUT;
+    int r;
+    /* Not by `wait_ns`, whose growing pauses would count as time of a recovery. */
+    while ((r = lanebus_connect(&options, &bus)) == -ECONNREFUSED && clock_now() < deadline)
+        clock_nap();
+    bus_check(r, "connect");
 }
 
 void bus_detach(void)
 {
     lanebus_close(&bus);
+}
+
+/* A bus names its objects after its folder's device and inode. */
+static bool unlink_objects(const struct stat *folder)
+{
+    char *pattern =
+        format("/dev/shm/lanebus-%jx-%jx-*", (uintmax_t)folder->st_dev, (uintmax_t)folder->st_ino);
+    glob_t objects = { 0 };
+    bool found = glob(pattern, GLOB_NOSORT, NULL, &objects) == 0;
+    for (size_t i = 0; i < objects.gl_pathc; i++)
+        unlink(objects.gl_pathv[i]);
+    globfree(&objects);
+    free(pattern);
+    return found;
+}
+
+/* Not by lanebus_stop_daemon(), which needs a live daemon and spares the channels of players whose
+ * death it has yet to notice. */
+bool bus_remove_memory(const char *directory)
+{
+    struct stat folder;
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    /* A daemon holds this lock, and one that a killed player started may still be leaving. */
+    bool found = flock(fd, LOCK_EX) == 0 && fstat(fd, &folder) == 0 && unlink_objects(&folder);
+    /* As a reboot would. The kernel keeps a killed daemon's socket listening for some ms. */
+    unlinkat(fd, "socket", 0);
+    close(fd);
+    return found;
 }
 
 static struct lanebus_settings settings_for(const struct shape *shape)
@@ -49,6 +87,8 @@ static struct lanebus_settings settings_for(const struct shape *shape)
         .order = shape->any_order ? LANEBUS_ORDER_ANY : 0,
         .when_full = shape->overflow ? LANEBUS_FULL_OLDEST : 0,
         .max_messages = shape->max_messages,
+        .max_bytes = shape->max_bytes,
+        .persist = shape->persistent ? LANEBUS_PERSIST_ALL : 0,
         .ttl_ms = shape->ttl_ms,
         .confirm = shape->confirm,
         .senders = shape->sender_threads,
@@ -77,6 +117,8 @@ struct lanebus_consumer *bus_open_consumer(const struct shape *shape, const char
         .direct_wake = shape->direct_wake,
         .context = context,
     };
+    if (shape->persistent) /* only a static channel can be; consumers open first */
+        bus_check(lanebus_channel_create(bus, channel, &settings), "channel_create");
     struct lanebus_consumer *consumer;
     bus_check(lanebus_consumer_open(bus, channel, &options, &consumer), "consumer_open");
     return consumer;

@@ -16,6 +16,7 @@
 pid_t bus_start(const char *directory, const struct shape *shape);
 void bus_attach(const char *directory);
 void bus_detach(void);
+bool bus_remove_memory(const char *directory);
 
 /* With a NULL `channel` the producer is unbound. */
 struct lanebus_producer *bus_open_producer(const struct shape *shape, const char *channel);

@@ -65,4 +65,5 @@ const struct transport lanebus_callback_transport = {
     .close_sender = sender_close,
     .close_receiver = close_receiver,
     .detach = bus_detach,
+    .remove_memory = bus_remove_memory,
 };

@@ -83,4 +83,5 @@ const struct transport lanebus_request_transport = {
     .close_sender = close_sender,
     .close_receiver = close_receiver,
     .detach = bus_detach,
+    .remove_memory = bus_remove_memory,
 };

@@ -1,5 +1,6 @@
 #include "perf/lanebus/sender.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "perf/lanebus/bus.h"
@@ -12,9 +13,8 @@
 _Static_assert(LANEBUS_LANES <= PAYLOAD_SOURCES, "order is checked within each lane");
 
 struct sender {
-    struct shape shape;
+    struct link link;
     struct lanebus_producer *producer;
-    const char *channel;
     struct lanebus_qos qos;
     struct lanebus_properties *properties; /* of `qos`, or NULL */
     unsigned char *payloads;               /* the memory behind `batch` */
@@ -24,9 +24,10 @@ struct sender {
 /* Its payloads bear no valid stamp, so the run fails if an urgent message does not pass them. */
 static void store_backlog(struct sender *sender)
 {
-    for (unsigned i = 0; i < sender->shape.backlog; i++) {
-        memset(sender->payloads, 0xff, sender->shape.size);
-        bus_check(lanebus_send(sender->producer, sender->payloads, sender->shape.size), "send");
+    for (unsigned i = 0; i < sender->link.shape.backlog; i++) {
+        memset(sender->payloads, 0xff, sender->link.shape.size);
+        bus_check(lanebus_send(sender->producer, sender->payloads, sender->link.shape.size),
+                  "send");
     }
 }
 
@@ -34,10 +35,11 @@ struct sender *sender_open(const struct link *link)
 {
     const struct shape *shape = &link->shape;
     struct sender *sender = allocate(sizeof *sender);
-    sender->shape = *shape;
-    sender->channel = link->name;
+    sender->link = *link;
     sender->producer = bus_open_producer(shape, shape->unbound ? NULL : link->name);
     sender->qos = lanebus_producer_qos(sender->producer);
+    if (shape->pipelined)
+        bus_check(lanebus_producer_set_pipelined(sender->producer, true), "set_pipelined");
     if (shape->properties)
         sender->qos.properties = sender->properties = properties_new();
 
@@ -108,30 +110,51 @@ static void send_unbound(struct sender *sender, struct tally *tally, size_t coun
 {
     for (; count > 0; count--) {
         payload_write(tally, sender->payloads);
-        bus_check(lanebus_send_to(sender->producer, sender->channel, sender->payloads, tally->size),
-                  "send_to");
+        bus_check(
+            lanebus_send_to(sender->producer, sender->link.name, sender->payloads, tally->size),
+            "send_to");
+    }
+}
+
+static void send_transactions(struct sender *sender, struct tally *tally, size_t count)
+{
+    while (count > 0) {
+        size_t length = MIN(count, TRANSACTION_LENGTH);
+        bus_check(lanebus_transaction_begin(sender->producer), "transaction_begin");
+        send_copies(sender, tally, length);
+        int r;
+        /* A commit never waits for room. The pause is that of every transport that polls. */
+        while ((r = lanebus_transaction_commit(sender->producer)) == -ENOBUFS)
+            link_idle(&sender->link);
+        bus_check(r, "transaction_commit");
+        count -= length;
     }
 }
 
 void sender_send(struct sender *sender, struct tally *tally, size_t count)
 {
-    if (sender->shape.batch)
+    if (sender->link.shape.batch)
         send_batches(sender, tally, count);
-    else if (sender->shape.all_lanes)
+    else if (sender->link.shape.all_lanes)
         send_on_all_lanes(sender, tally, count);
-    else if (sender->shape.properties)
+    else if (sender->link.shape.properties)
         send_with_properties(sender, tally, count);
-    else if (sender->shape.unbound)
+    else if (sender->link.shape.unbound)
         send_unbound(sender, tally, count);
+    else if (sender->link.shape.transacted)
+        send_transactions(sender, tally, count);
     else if (tally->size >= IN_PLACE_FROM)
         send_in_place(sender, tally, count);
     else
         send_copies(sender, tally, count);
+
+    if (sender->link.shape.pipelined)
+        bus_check(lanebus_flush(sender->producer, LANEBUS_FOREVER), "flush");
 }
 
 void sender_close(struct sender *sender)
 {
-    if (sender->shape.confirm) /* the consumers have finished, so it need not wait */
+    if (sender->link.shape.confirm) /* the consumers have finished, so it need not wait */
         bus_check(lanebus_wait_acknowledged(sender->producer, 0, NULL, NULL), "wait_acknowledged");
     lanebus_properties_free(&sender->properties);
     lanebus_producer_close(&sender->producer);

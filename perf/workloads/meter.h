@@ -10,7 +10,8 @@
 /* Messages between two looks at the clock: enough to hide its cost, too few to overrun the end. */
 static inline size_t burst_length(const struct player *player)
 {
-    return MIN(1024, 1 + (1 << 20) / player->run->shape.size);
+    const struct shape *shape = &player->run->shape;
+    return shape->burst ? shape->burst : MIN(1024, 1 + (1 << 20) / shape->size);
 }
 
 /* Counts the bursts that end after the warm-up. */

@@ -1,17 +1,7 @@
 /* perf/workloads/queue.c: the rate at which workers divide the jobs that one producer sends flat
  * out. A worker claims a burst before it receives one, so that all know when no more is theirs. */
-#include <err.h>
-#include <stdlib.h>
-
 #include "perf/workload.h"
 #include "perf/workloads/meter.h"
-
-/* The workers have taken as many jobs as were sent, so a repeat means that another is missing. */
-static void check_each_came_once(const struct player *player)
-{
-    if (player->board->jobs.digest != digest_of_jobs(tally_count(&player->sent)))
-        errx(EXIT_FAILURE, "the workers did not get every job exactly once");
-}
 
 static void produce(struct player *player)
 {
@@ -26,7 +16,7 @@ static void produce(struct player *player)
 
     player_meet(player);
     meter_report(&(struct meter){ player->board->jobs.measured, clock_now() }, player);
-    check_each_came_once(player);
+    tally_verify_jobs(player->board->jobs.digest, tally_count(&player->sent));
 }
 
 static bool claim_burst(struct player *player)
