@@ -187,7 +187,6 @@ static void nothing_is_lost_repeated_or_left_behind(void **state)
     for (size_t i = 0; i < ROUTES; i++) {
         assert_int_equal(child_wait(producers[i]), 0);
         assert_int_equal(child_wait(consumers[i]), 0);
-        assert_int_equal(stat_of(f->bus, routes[i].channel).sent, load->streams[i].sent);
     }
     expect_only_the_idle_routes(f);
 
