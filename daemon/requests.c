@@ -72,6 +72,9 @@ static void hear_of_member(struct connection *connection, const struct control_r
 {
     struct members *members = &connection->server->members;
     struct member *member = members_find(members, request->attachment);
+    if (!member && request->operation == CONTROL_CLOSE)
+        succession_note_close(&connection->server->succession, connection->client,
+                              request->attachment, NULL);
     if (!member || member->client != connection->client)
         return;
     if (request->operation == CONTROL_CLOSE)
@@ -184,6 +187,9 @@ static int serve_channel_request(struct connection *connection, struct control_r
     request->name[sizeof request->name - 1] = '\0';
     request->label[sizeof request->label - 1] = '\0';
     request->subscription[sizeof request->subscription - 1] = '\0';
+    if (request->flags & CONTROL_HAS_LEFT)
+        succession_note_close(&connection->server->succession, connection->client, 0,
+                              request->name);
     int r = request->name[0] ? bring_up_to_date(connection->server, request->name) : 0;
     if (r < 0)
         return request->operation == CONTROL_DELETE

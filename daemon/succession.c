@@ -186,6 +186,22 @@ int succession_check_ghosts(struct succession *succession, const char *name)
     return 0;
 }
 
+void succession_note_close(struct succession *succession, uint64_t client, uint64_t member,
+                           const char *name)
+{
+    struct ghost *ghost;
+    LIST_FOREACH(ghost, &succession->members->registry->ghosts, link) {
+        bool is_named = name && strcmp(ghost->name, name) == 0;
+        for (uint32_t slot = 0; slot < ghost->row_count; slot++) {
+            for (enum role role = 0; role < ROLES; role++) {
+                struct ledger_member *entry = &ghost->ledger->rows[slot].members[role];
+                if (entry->client == client && (is_named || entry->id == member))
+                    entry->id = 0;
+            }
+        }
+    }
+}
+
 int succession_delete_ghost(struct succession *succession, const char *name)
 {
     struct registry *registry = succession->members->registry;

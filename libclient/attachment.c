@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,6 +19,20 @@ static int check_options(const struct attachment_options *options)
     return options_check_timeout("wait_ns", options->wait_ns);
 }
 
+static void close_resource(struct resource *resource);
+
+static bool is_attached(struct lanebus *bus, const char *name)
+{
+    const struct resource *resource;
+    pthread_mutex_lock(&bus->resources_lock);
+    LIST_FOREACH(resource, &bus->resources, link)
+        if (resource->close == close_resource &&
+            strcmp(((const struct attachment *)resource)->channel.name, name) == 0)
+            break;
+    pthread_mutex_unlock(&bus->resources_lock);
+    return resource;
+}
+
 static int ask_for_slot(struct lanebus *bus, struct control_request *request,
                         const struct attachment_options *options, struct control_reply *reply,
                         int fds[CONTROL_FDS_MAX])
@@ -28,6 +43,11 @@ static int ask_for_slot(struct lanebus *bus, struct control_request *request,
     int64_t deadline = deadline_after(wait_ns), pause_ns = 0;
     for (;;) {
         int r = request_call(bus, request, reply, fds, CONTROL_FDS_MAX);
+        /* This daemon may not have heard of our closes, and think that we keep the name taken. */
+        if (r == -ESTALE && !is_attached(bus, request->name)) {
+            request->flags |= CONTROL_HAS_LEFT;
+            r = request_call(bus, request, reply, fds, CONTROL_FDS_MAX);
+        }
         if (r != -ENOENT || options->if_missing != LANEBUS_MISSING_WAIT)
             return r;
         if (!pause_before_retry(deadline, &pause_ns))

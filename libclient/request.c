@@ -28,6 +28,12 @@ int request_name_subscription(struct control_request *request, const char *name)
     return r;
 }
 
+static int no_daemon(const struct lanebus *bus)
+{
+    return error_set(-ECONNREFUSED, "no daemon runs on the bus in %s; start lanebusd",
+                     bus->directory);
+}
+
 static int connect_socket(const struct lanebus *bus, int fd, int64_t deadline)
 {
     struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -35,8 +41,7 @@ static int connect_socket(const struct lanebus *bus, int fd, int64_t deadline)
              bus->directory);
     for (int64_t pause_ns = 0; connect(fd, (struct sockaddr *)&address, sizeof address) < 0;) {
         if (errno == ENOENT || errno == ECONNREFUSED)
-            return error_set(-ECONNREFUSED, "no daemon runs on the bus in %s; start lanebusd",
-                             bus->directory);
+            return no_daemon(bus);
         if (errno != EAGAIN) /* its queue of connections is full */
             return error_from_errno("cannot connect to %s: %m", address.sun_path);
         if (!pause_before_retry(deadline, &pause_ns))
@@ -85,7 +90,7 @@ static int meet_daemon(struct lanebus *bus, int64_t deadline)
     if (r == 0 && !hello.client && (r = keep_presence(bus, fd)) == 0)
         bus->client = reply.client;
     bus->is_connected = r == 0;
-    return r;
+    return r == -ECONNRESET ? no_daemon(bus) : r; /* io_uring closes a dead daemon's socket late */
 }
 
 static bool daemon_is_absent(int r)

@@ -37,6 +37,7 @@ enum control_flag {
     CONTROL_LOSSY = 1 << 2,
     CONTROL_BROWSE = 1 << 3,
     CONTROL_DIRECT_WAKE = 1 << 4,
+    CONTROL_HAS_LEFT = 1 << 5, /* the client has nothing open on a channel of this name */
 };
 
 /* Starts every packet, in every version, so that a mismatch can be named. */
