@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_JOBS = 1 << 22, MOST_WORKERS = 3, BATCH = 4, MAX_DELIVERIES = 63, ROUNDS = 120 };
 
@@ -19,7 +20,9 @@ struct entry {
 struct ledger {
     uint64_t seed;
     bool may_be_late;
-    atomic_bool stop;
+    atomic_bool stop, wants_holder;
+    _Atomic pid_t holder;
+    _Atomic uint32_t held_job;
     _Atomic uint32_t sent;
     _Atomic uint64_t finished, given_back;
     struct entry entries[MOST_JOBS];
@@ -79,6 +82,19 @@ static void settle(struct ledger *ledger, struct lanebus_consumer *worker,
     }
 }
 
+/* Returns whether it did. */
+static bool stop_if_wanted(struct ledger *ledger, const struct lanebus_message *held)
+{
+    if (!ledger->wants_holder || !atomic_exchange(&ledger->wants_holder, false))
+        return false;
+    uint32_t job;
+    memcpy(&job, held->data, sizeof(job));
+    ledger->held_job = job;
+    ledger->holder = getpid();
+    raise(SIGSTOP);
+    return true;
+}
+
 static void work_until_deleted(void *argument)
 {
     struct ledger *ledger = argument;
@@ -87,9 +103,12 @@ static void work_until_deleted(void *argument)
     uint64_t random = ledger->seed + ledger->finished;
     int count;
     while ((count = lanebus_receive_batch(worker, batch, 1 + random_below(&random, BATCH),
-                                          LANEBUS_FOREVER)) > 0)
+                                          LANEBUS_FOREVER)) > 0) {
+        bool was_stopped = stop_if_wanted(ledger, batch);
         for (int i = 0; i < count; i++)
-            settle(ledger, worker, &batch[i], random_below(&random, 100) == 0);
+            settle(ledger, worker, &batch[i], !was_stopped && random_below(&random, 100) == 0);
+    }
+
     assert_result(count, -EIDRM);
 }
 
@@ -101,7 +120,8 @@ struct load {
     size_t worker_count;
 };
 
-static struct load start_load(struct lanebus *bus, size_t worker_count, int64_t ack_timeout_ms)
+static struct load start_load(struct lanebus *bus, size_t worker_count, int64_t ack_timeout_ms,
+                              bool wants_holder)
 {
     struct load load = { .bus = bus,
                          .ledger = shared_memory(sizeof(struct ledger)),
@@ -109,12 +129,24 @@ static struct load start_load(struct lanebus *bus, size_t worker_count, int64_t 
                          .worker_count = worker_count };
     load.ledger->seed = random_next(&load.random);
     load.ledger->may_be_late = ack_timeout_ms > 0;
+    load.ledger->wants_holder = wants_holder;
     work_create(bus, SETTINGS(.max_messages = 200, .max_bytes = MIB,
                               .max_deliveries = MAX_DELIVERIES, .ack_timeout_ms = ack_timeout_ms));
     load.producer = child_fork(produce, load.ledger);
     for (size_t i = 0; i < worker_count; i++)
         load.workers[i] = child_fork(work_until_deleted, load.ledger);
     return load;
+}
+
+/* The first worker to take a job stops with it, since random victims might all be idle. */
+static struct child **find_holder(struct load *load)
+{
+    wait_until(load->ledger->holder);
+    struct child **holder = load->workers;
+    while ((*holder)->pid != load->ledger->holder)
+        holder++;
+    child_wait_stopped(*holder);
+    return holder;
 }
 
 /* Lets some jobs pass, and picks a moment and a worker. */
@@ -156,9 +188,9 @@ static int64_t audit(struct load *load, uint64_t kills)
 
 static void kill_under_load(struct lanebus *bus, size_t worker_count)
 {
-    struct load load = start_load(bus, worker_count, 0);
+    struct load load = start_load(bus, worker_count, 0, true);
     for (int round = 0; round < ROUNDS; round++) {
-        struct child **victim = pick_victim(&load);
+        struct child **victim = round ? pick_victim(&load) : find_holder(&load);
         child_kill(*victim);
         *victim = child_fork(work_until_deleted, load.ledger);
     }
@@ -193,7 +225,7 @@ static void pause_one(struct load *load, int64_t duration_ns)
 static void a_worker_paused_at_random_delays_no_other_and_keeps_its_jobs(void **state)
 {
     struct fixture *f = *state;
-    struct load load = start_load(f->bus, MOST_WORKERS, 0);
+    struct load load = start_load(f->bus, MOST_WORKERS, 0, false);
     for (int round = 0; round < ROUNDS; round++)
         pause_one(&load, 0);
     assert_int_equal(audit(&load, 0), 0);
@@ -202,7 +234,10 @@ static void a_worker_paused_at_random_delays_no_other_and_keeps_its_jobs(void **
 static void with_workers_paused_past_ack_timeout_each_job_is_acknowledged_once(void **state)
 {
     struct fixture *f = *state;
-    struct load load = start_load(f->bus, MOST_WORKERS, 2);
+    struct load load = start_load(f->bus, MOST_WORKERS, 2, true);
+    struct child *holder = *find_holder(&load);
+    wait_until(load.ledger->entries[load.ledger->held_job].acknowledged);
+    child_signal(holder, SIGCONT);
     for (int round = 0; round < ROUNDS / 4; round++)
         pause_one(&load, (int64_t)random_below(&load.random, 30 * MILLISECOND));
     assert_true(audit(&load, 0) > 0);
