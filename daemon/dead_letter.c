@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "daemon/log.h"
+#include "daemon/own_writer.h"
 #include "daemon/recorder.h"
-#include "daemon/scratch.h"
 #include "shm/lease.h"
 #include "shm/message.h"
 #include "shm/slots.h"
-#include "shm/writer.h"
 
 #define MOVES_PER_SYNC 256
 
@@ -59,23 +58,16 @@ static uint64_t send_parked(struct writer *writer, struct channel *from, struct 
 }
 
 static uint64_t move_through_slot(struct registry *registry, struct channel *from,
-                                  struct hosted *target, uint32_t slot)
+                                  struct hosted *to, uint32_t slot)
 {
-    struct channel *to = &target->channel;
-    struct writer writer;
-    struct carver memory = { 0 };
-    size_t size;
-    uint64_t moved = 0;
-    writer_init(&writer, to, slot, &memory);
-    if (scratch_map(&memory, &size) == 0 && slots_open_producer(to, slot) == 0) {
-        writer_init(&writer, to, slot, &memory);
-        if (writer_open(&writer, (struct origin){ .sender = registry_new_id(registry) }) == 0)
-            moved = send_parked(&writer, from, target);
-        slots_close_producer(to, slot);
-        if (moved)
-            slots_wake_consumers(to);
-    }
-    scratch_unmap(&memory, size);
+    struct own_writer own;
+    struct origin origin = { .sender = registry_new_id(registry) };
+    uint64_t moved = own_writer_open(&own, &to->channel, slot, origin) < 0
+                         ? 0
+                         : send_parked(&own.writer, from, to);
+    own_writer_close(&own);
+    if (moved)
+        slots_wake_consumers(&to->channel);
     return moved;
 }
 

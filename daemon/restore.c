@@ -6,13 +6,11 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
-#include "daemon/scratch.h"
+#include "daemon/own_writer.h"
 #include "daemon/subscriber.h"
 #include "journal/contents.h"
 #include "shm/lease.h"
-#include "shm/slots.h"
 #include "shm/subscription.h"
-#include "shm/writer.h"
 
 /* Messages keep their rings and their tickets. Their places are numbered afresh, without gaps. */
 struct restoration {
@@ -86,22 +84,12 @@ static int write_message(const struct restoration *restoration, struct writer *w
 static int write_slot(const struct restoration *restoration, uint32_t slot)
 {
     const struct journal_contents *contents = restoration->contents;
-    struct channel *channel = &restoration->hosted->channel;
-    struct writer writer;
-    struct carver memory = { 0 };
-    size_t size;
-    writer_init(&writer, channel, slot, &memory);
-    int r = scratch_map(&memory, &size);
-    if (r == 0 && (r = slots_open_producer(channel, slot)) == 0) {
-        writer_init(&writer, channel, slot, &memory);
-        r = writer_open(&writer, (struct origin){ 0 });
-        for (size_t i = journal_find(contents, slot * LANES, 0),
-                    end = journal_find(contents, (slot + 1) * LANES, 0);
-             r == 0 && i < end; i++)
-            r = write_message(restoration, &writer, contents->messages[i]);
-        slots_close_producer(channel, slot);
-    }
-    scratch_unmap(&memory, size);
+    size_t end = journal_find(contents, (slot + 1) * LANES, 0);
+    struct own_writer own;
+    int r = own_writer_open(&own, &restoration->hosted->channel, slot, (struct origin){ 0 });
+    for (size_t i = journal_find(contents, slot * LANES, 0); r == 0 && i < end; i++)
+        r = write_message(restoration, &own.writer, contents->messages[i]);
+    own_writer_close(&own);
     return r;
 }
 

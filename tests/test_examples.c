@@ -1,4 +1,5 @@
 /* The example programs, and the demo. */
+#include "tests/support/allocations.h"
 #include "tests/test_cli.h"
 
 #include <linux/capability.h>
@@ -91,30 +92,6 @@ static void the_realtime_loop_makes_no_page_fault_within_8_mib_of_locked_memory(
     if (!SANITIZED) /* a sanitizer's own shadow memory faults */
         assert_contains(loop->out.text, ", 0 page faults");
 }
-
-static volatile size_t allocations;
-
-#if SANITIZED
-void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
-void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
-{
-    (void)memory, (void)size;
-    allocations++;
-}
-#else
-#define COUNTED(function, libc_function, parameters, arguments)                                    \
-    void *libc_function parameters;                                                                \
-    void *function parameters                                                                      \
-    {                                                                                              \
-        allocations++;                                                                             \
-        return libc_function arguments;                                                            \
-    }
-
-COUNTED(malloc, __libc_malloc, (size_t size), (size))
-COUNTED(calloc, __libc_calloc, (size_t nmemb, size_t size), (nmemb, size))
-COUNTED(realloc, __libc_realloc, (void *ptr, size_t size), (ptr, size))
-COUNTED(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignment, size))
-#endif
 
 /* From here on, any system call but those of the clock and of exiting kills the process. */
 static void allow_only_the_clock(void)

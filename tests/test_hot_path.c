@@ -1,4 +1,5 @@
 /* What sending and receiving never do: call the kernel, allocate or, in real time, fault. */
+#include "tests/support/allocations.h"
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
 
@@ -87,46 +88,6 @@ static void steady_traffic_makes_no_system_call(void **state)
         assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
     }
 }
-
-static volatile size_t allocations;
-
-#if SANITIZED
-void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
-void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
-{
-    (void)memory, (void)size;
-    allocations++;
-}
-#else
-void *__libc_realloc(void *ptr, size_t size);
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t nmemb, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-
-void *malloc(size_t size)
-{
-    allocations++;
-    return __libc_malloc(size);
-}
-
-void *calloc(size_t nmemb, size_t size)
-{
-    allocations++;
-    return __libc_calloc(nmemb, size);
-}
-
-void *realloc(void *ptr, size_t size)
-{
-    allocations++;
-    return __libc_realloc(ptr, size);
-}
-
-void *aligned_alloc(size_t alignment, size_t size)
-{
-    allocations++;
-    return __libc_memalign(alignment, size);
-}
-#endif
 
 static void traffic_never_allocates_not_even_for_a_new_producer(void **state)
 {
