@@ -17,8 +17,10 @@
 #include "shm/lap.h"
 #include "shm/tail.h"
 
-/* How far ahead a producer asks for the lines that it is about to write. */
-#define WRITE_AHEAD 512
+/* How far ahead a producer asks for the lines that it is about to write, and for how many bytes at
+ * most after one message. Between separate caches a line takes hundreds of ns to come. */
+#define WRITE_AHEAD      4096
+#define WRITE_AHEAD_SPAN 8192
 
 #define TIME_HINTS (LANEBUS_HINT_NO_TIME | LANEBUS_HINT_PRECISE_TIME)
 
@@ -128,8 +130,11 @@ ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, char 
                                  size_t footprint)
 {
     tail_commit(tail, at, word, footprint, writer->ticket++);
-    prefetch_for_write(at + footprint + WRITE_AHEAD);
-    prefetch_for_write(at + footprint + WRITE_AHEAD + CACHE_LINE);
+    const char *ahead = at + footprint + WRITE_AHEAD;
+    prefetch_for_write(ahead);
+    prefetch_for_write(ahead + CACHE_LINE);
+    for (size_t line = 2; line * CACHE_LINE < MIN(footprint, WRITE_AHEAD_SPAN); line++)
+        prefetch_for_write(ahead + line * CACHE_LINE);
 }
 
 /* Whether a message with no TTL can be written at the tail and sent by writer_finish_plain(). */
