@@ -22,7 +22,7 @@ static const char usage[] =
     "  -e, --entrants LIST   only these entrants, as in lanebus*,aeron\n"
     "  -n, --rounds N        runs of each entrant (11)\n"
     "  -d, --duration TIME   measured part of a run (100ms)\n"
-    "  -w, --warm-up TIME    unmeasured part before it (40ms)\n"
+    "  -w, --warm-up TIME    unmeasured part before it (100ms)\n"
     "  -s, --size BYTES      another message size for every row\n"
     "  -v, --verbose         show each run on stderr\n"
     "  -l, --list            list the rows and their entrants\n"
@@ -103,7 +103,7 @@ struct options options_parse(int argc, char **argv)
         .rows = "*",
         .entrants = "*",
         .rounds = 11,
-        .warm_up_ns = 40 * MILLISECOND,
+        .warm_up_ns = 100 * MILLISECOND, /* enough to touch a whole lap of fresh pages */
         .duration_ns = 100 * MILLISECOND,
     };
     for (int key; (key = getopt_long(argc, argv, "r:e:n:d:w:s:vlh", long_options, NULL)) != -1;) {
