@@ -25,6 +25,8 @@ static void every_close_clears_its_handle_and_accepts_null(void **state)
 static void closing_a_bus_closes_its_ends_and_frees_the_daemons_descriptors(void **state)
 {
     struct fixture *f = *state;
+    /* By this answer the daemon has closed the descriptor that it sent with the last. */
+    assert_false(channel_exists(f->bus, CHANNEL));
     size_t before = descriptor_count(f->daemon->pid);
     struct lanebus *other = connect_bus();
     open_consumer(other, CHANNEL);
