@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "daemon/log.h"
 #include "daemon/requests.h"
 
 /* Closes the descriptors, or the locks in them would outlive the client. */
@@ -67,7 +68,7 @@ int connection_open(struct server *server, int fd)
     struct connection *connection = malloc(sizeof *connection);
     if (!connection) {
         close(fd);
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     }
     *connection =
         (struct connection){ .watch = { fd, take_request, connection, NULL }, .server = server };

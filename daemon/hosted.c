@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/ledger.h"
+#include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "shm/slots.h"
@@ -79,7 +80,7 @@ static int open_hosted(struct hosted wanted, const char *name, const struct geom
 {
     struct hosted *hosted = malloc(sizeof *hosted);
     if (!hosted)
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     *hosted = wanted;
     int r = map_memory(hosted, name, geometry, is_new);
     if (r == 0)

@@ -198,7 +198,7 @@ int inspect_channel(struct hosted *hosted, FILE *out)
     uint32_t *links = calloc(subscriptions + consumers, sizeof *links);
     int r = all.subscriptions && all.consumers && all.oldest_returned && links
                 ? 0
-                : error_set(-ENOMEM, "the daemon is out of memory");
+                : daemon_out_of_memory();
     if (r == 0)
         write_channel(hosted, all, links, out);
     free(all.subscriptions);

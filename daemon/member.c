@@ -12,6 +12,7 @@
 #include "shm/relay.h"
 #include "shm/slots.h"
 #include "shm/subscription.h"
+#include "shm/transaction.h"
 
 /* Each test of a lock walks all the locks of its channel. */
 #define FEW_MEMBERS 64
@@ -111,8 +112,7 @@ static struct hosted *unseat(struct members *members, struct member *member)
 static void close_producer(struct hosted *hosted, uint32_t slot)
 {
     /* A prepared transaction goes ahead, and must be on disk before anyone sees it. */
-    if (load_acquire(&hosted->channel.slots[slot].transaction) % TRANSACTION_PHASES ==
-        TRANSACTION_PREPARED)
+    if (transaction_phase_of(&hosted->channel.slots[slot]) == TRANSACTION_PREPARED)
         recorder_sync(hosted);
     if (slots_close_producer(&hosted->channel, slot) < 0)
         log_line("%s", error_text());
@@ -133,7 +133,7 @@ int members_admit(struct members *members, const struct member *applicant,
 {
     struct member *member = malloc(sizeof *member);
     if (!member)
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     *member = *applicant;
     member->id = member->identity.consumer = registry_new_id(members->registry);
     member->role = request->operation == CONTROL_OPEN_PRODUCER ? PRODUCER : CONSUMER;
@@ -148,7 +148,7 @@ int members_admit(struct members *members, const struct member *applicant,
     TAILQ_INSERT_TAIL(member->list, member, link);
     r = tsearch(member, &members->by_id, compare_ids)
             ? hosted_open_for(member->hosted, member->id, member->role, fds)
-            : error_set(-ENOMEM, "the daemon is out of memory");
+            : daemon_out_of_memory();
     if (r == 0 &&
         ((member->role == CONSUMER && (r = subscribe(members->registry, member, request)) < 0) ||
          (r = member_record(member)) < 0)) {
@@ -185,7 +185,7 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
     struct member *member = malloc(sizeof *member);
     if (!member || table_put(&hosted->members[role], slot, member) < 0) {
         free(member);
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     }
     *member = (struct member){
         .id = entry->id,
@@ -212,9 +212,7 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
         member->subscriber->consumer_count++;
     if (member->subscriber && member->is_detached) /* the last daemon may have died half way */
         warden_detach(hosted, member);
-    return tsearch(member, &members->by_id, compare_ids)
-               ? 0
-               : error_set(-ENOMEM, "the daemon is out of memory");
+    return tsearch(member, &members->by_id, compare_ids) ? 0 : daemon_out_of_memory();
 }
 
 struct member *members_find(const struct members *members, uint64_t id)

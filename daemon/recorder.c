@@ -260,7 +260,7 @@ int recorder_start(struct hosted *hosted, struct store *store)
         return r;
     struct recorder *recorder = hosted->recorder = malloc(sizeof *recorder);
     if (!recorder)
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     *recorder = (struct recorder){ .turnstile = PTHREAD_MUTEX_INITIALIZER,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .channel = &hosted->channel,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "daemon/ledger.h"
+#include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "daemon/subscriber.h"
@@ -116,7 +117,7 @@ int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new
     if (r == 0)
         r = ledger_write_head(hosted, false);
     if (r == 0 && !tsearch(hosted->channel.name, &registry->by_name, compare_names))
-        r = error_set(-ENOMEM, "the daemon is out of memory");
+        r = daemon_out_of_memory();
     if (r < 0 && is_new)
         remove_journal(registry, hosted);
     registry->count += r == 0;

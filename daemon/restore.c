@@ -129,7 +129,7 @@ static int restore_leases(const struct restoration *restoration,
     const struct journal_contents *contents = restoration->contents;
     bool *is_leased =
         old->lease_count ? calloc(contents->message_count + 1, sizeof *is_leased) : NULL;
-    int r = old->lease_count && !is_leased ? error_set(-ENOMEM, "the daemon is out of memory") : 0;
+    int r = old->lease_count && !is_leased ? daemon_out_of_memory() : 0;
     uint32_t hint = 0;
     for (uint32_t i = 0; r == 0 && i < old->lease_count; i++) {
         const struct journal_lease *lease = &old->leases[i];

@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include "daemon/log.h"
 #include "shm/carve.h"
 #include "shm/error.h"
 
@@ -14,7 +15,7 @@ static inline int scratch_map(struct carver *memory, size_t *size)
     void *base = mmap(NULL, *size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     *memory = (struct carver){ .base = base == MAP_FAILED ? NULL : base };
-    return memory->base ? 0 : error_set(-ENOMEM, "the daemon is out of memory");
+    return memory->base ? 0 : daemon_out_of_memory();
 }
 
 static inline void scratch_unmap(const struct carver *memory, size_t size)

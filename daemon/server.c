@@ -96,7 +96,7 @@ static void tick(struct server *server)
     LIST_FOREACH(connection, &server->connections, link)
         members_spot_check(&server->members, &connection->members);
     registry_tick(&server->registry);
-    succession_check_ghosts(&server->succession, NULL);
+    succession_sweep_ghosts(&server->succession);
     if (server->members.some_have_died)
         server->members.some_have_died = home_sweep_doorbells(&server->home);
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/log.h"
 #include "daemon/subscriber.h"
 #include "daemon/survey.h"
 #include "shm/lease.h"
@@ -13,7 +14,7 @@ int outline_update(struct outline *outline, const struct hosted *hosted)
 {
     struct outline_subscription *all = calloc(hosted->named_count + 1, sizeof *all);
     if (!all)
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     free(outline->subscriptions);
     *outline = (struct outline){ hosted->settings, 0, all };
     for (uint32_t slot = 0; slot < hosted->subscriptions.size; slot++) {

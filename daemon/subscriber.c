@@ -6,6 +6,7 @@
 
 #include "daemon/blame.h"
 #include "daemon/ledger.h"
+#include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "shm/confirmation.h"
 #include "shm/lease.h"
@@ -41,8 +42,7 @@ static int create(struct registry *registry, struct hosted *hosted, const struct
             "channel \"%s\" has %u subscriptions, its limit; create it with a higher max-consumers",
             hosted->channel.name, hosted->subscriptions.count);
     struct subscriber *subscriber = malloc(sizeof *subscriber);
-    int slot = subscriber ? table_add(&hosted->subscriptions, subscriber)
-                          : error_set(-ENOMEM, "the daemon is out of memory");
+    int slot = subscriber ? table_add(&hosted->subscriptions, subscriber) : daemon_out_of_memory();
     int r = slot < 0 ? slot : slots_open_subscription(&hosted->channel, slot, &wanted->identity);
     if (r < 0) {
         if (slot >= 0)

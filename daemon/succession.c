@@ -57,7 +57,7 @@ static int keep_ghost(struct registry *registry, struct ghost *found)
 {
     struct ghost *ghost = malloc(sizeof *ghost);
     if (!ghost)
-        return error_set(-ENOMEM, "the daemon is out of memory");
+        return daemon_out_of_memory();
     *ghost = *found;
     memcpy(ghost->name, found->ledger->head.name, sizeof ghost->name);
     memcpy(ghost->journal_file, found->ledger->head.journal_file, JOURNAL_FILE_SIZE);
@@ -175,15 +175,18 @@ static int revive(struct registry *registry, struct ghost *ghost)
 int succession_check_ghosts(struct succession *succession, const char *name)
 {
     struct registry *registry = succession->members->registry;
-    struct ghost *ghost = name ? registry_find_ghost(registry, name) : NULL;
-    if (name)
-        return ghost ? revive(registry, ghost) : 0;
-    for (struct ghost *next = LIST_FIRST(&registry->ghosts); (ghost = next);) {
+    struct ghost *ghost = registry_find_ghost(registry, name);
+    return ghost ? revive(registry, ghost) : 0;
+}
+
+void succession_sweep_ghosts(struct succession *succession)
+{
+    struct registry *registry = succession->members->registry;
+    for (struct ghost *next = LIST_FIRST(&registry->ghosts), *ghost; (ghost = next);) {
         next = LIST_NEXT(ghost, link);
         if (ghost->ledger)
             revive(registry, ghost);
     }
-    return 0;
 }
 
 void succession_note_close(struct succession *succession, uint64_t client, uint64_t member,

@@ -12,9 +12,11 @@ struct succession {
  * of what was left. */
 int succession_take_over(struct succession *succession);
 
-/* -ESTALE if a ghost still has that name, after another try to restore it. With NULL it only lets
- * go of those whose clients have gone. */
+/* -ESTALE if a ghost still has that name, after another try to restore it. */
 int succession_check_ghosts(struct succession *succession, const char *name);
+
+/* Lets go of those whose clients have gone. */
+void succession_sweep_ghosts(struct succession *succession);
 
 /* A client has closed that member, or all that it had on the channel of that name. */
 void succession_note_close(struct succession *succession, uint64_t client, uint64_t member,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "daemon/log.h"
 #include "shm/error.h"
 
 int table_put(struct table *table, uint32_t slot, void *entry)
@@ -9,7 +10,7 @@ int table_put(struct table *table, uint32_t slot, void *entry)
     if (slot >= table->size) {
         void **grown = reallocarray(table->entries, slot + 1, sizeof *grown);
         if (!grown)
-            return error_set(-ENOMEM, "the daemon is out of memory");
+            return daemon_out_of_memory();
         table->entries = grown;
         while (table->size <= slot)
             table->entries[table->size++] = NULL;

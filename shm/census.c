@@ -4,6 +4,7 @@
 
 #include "shm/bell.h"
 #include "shm/lease.h"
+#include "shm/transaction.h"
 
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory)
@@ -162,7 +163,7 @@ static void count_transactions(struct census *census)
     census->pending = (struct position){ 0 };
     for (uint32_t i = 0; i < slots; i++) {
         const struct producer_slot *slot = &census->channel->slots[i];
-        if (load_acquire(&slot->transaction) % TRANSACTION_PHASES == TRANSACTION_NONE)
+        if (transaction_phase_of(slot) == TRANSACTION_NONE)
             continue;
         struct position claim = position_load(&slot->claim), counted = { 0 };
         for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)

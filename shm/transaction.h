@@ -27,6 +27,11 @@ void transaction_undo(struct transaction *transaction);
 void transaction_prepare(struct transaction *transaction);
 void transaction_commit(struct transaction *transaction);
 
+static inline enum transaction_phase transaction_phase_of(const struct producer_slot *slot)
+{
+    return load_acquire(&slot->transaction) % TRANSACTION_PHASES;
+}
+
 /* The tails of a slot's rings, never from inside a transaction: they include one that has reached
  * `phase`. */
 void transaction_whole_tails(const struct producer_slot *slot, enum transaction_phase phase,
