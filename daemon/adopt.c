@@ -81,6 +81,7 @@ int adopt_channel(struct members *members, uint64_t id, struct ledger *ledger, u
     r = load_acquire(&channel->header->deleted) ? -EIDRM
                                                 : adopt_holders(members, hosted, ledger, row_count);
     slots_wake_consumers(channel);
+    STOP_POINT(channel_adopted);
     if (r == 0) {
         clear_unowned_slots(hosted);
         r = registry_enter(registry, hosted, false);

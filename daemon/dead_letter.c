@@ -51,6 +51,7 @@ static uint64_t send_parked(struct writer *writer, struct channel *from, struct 
             break;
         }
 
+        STOP_POINT(dead_letters_sent);
         for (size_t i = 0; i < count; i++)
             moved += lease_drop(from, sent[i].index, sent[i].word);
     }

@@ -57,6 +57,7 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     hosted->lock_fd = open_sized(hosted, CURSORS, geometry->cursors_size, is_new);
     if (hosted->lock_fd < 0)
         return hosted->lock_fd;
+    STOP_POINT(channel_half_made);
     int messages_fd = open_sized(hosted, MESSAGES, geometry->messages_size, is_new);
     if (messages_fd < 0)
         return messages_fd;
@@ -64,10 +65,12 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     int r = channel_map(channel, name, geometry, messages_fd, hosted->lock_fd, true);
     close(messages_fd);
     channel->doorbells = &hosted->home->doorbells;
+    STOP_POINT(channel_mapped);
     if (r < 0 || (r = slots_format(channel)) < 0 || (r = slots_adopt(channel)) < 0)
         return r;
 
     slots_set_live(channel, &hosted->settings);
+    STOP_POINT(channel_formatted);
     /* A barrier interrupts every CPU that runs a client, and a daemon that cannot run one could
      * not restore the fences for a client that cannot either. */
     if (geometry->realtime || !fencing_can_join())
@@ -111,6 +114,7 @@ int hosted_reopen(const struct home *home, uint64_t id, const char *name,
 void hosted_unlink(const struct home *home, uint64_t id)
 {
     shm_unlink(object_name(home, id, MESSAGES).text);
+    STOP_POINT(channel_half_unlinked);
     shm_unlink(object_name(home, id, CURSORS).text);
 }
 

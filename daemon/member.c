@@ -84,6 +84,7 @@ static void unsubscribe(struct registry *registry, struct member *member)
     bool is_leased = subscriber->is_leased;
     if (is_leased) {
         warden_bury(member);
+        STOP_POINT(member_leases_returned);
         slots_announce(
             &hosted->channel); /* it may have died between an acknowledgement and its wake-up */
     }
@@ -124,6 +125,7 @@ static struct hosted *dismiss(struct members *members, struct member *member)
         unsubscribe(members->registry, member);
     else
         close_producer(member->hosted, member->slot);
+    STOP_POINT(member_cleaned_up);
     ledger_write_member(member->hosted, member->role, member->slot, &(struct ledger_member){ 0 });
     return unseat(members, member);
 }
@@ -145,6 +147,7 @@ int members_admit(struct members *members, const struct member *applicant,
         return r;
     }
 
+    STOP_POINT(member_seated);
     TAILQ_INSERT_TAIL(member->list, member, link);
     r = tsearch(member, &members->by_id, compare_ids)
             ? hosted_open_for(member->hosted, member->id, member->role, fds)
@@ -155,6 +158,7 @@ int members_admit(struct members *members, const struct member *applicant,
         close(fds[0]);
         close(fds[1]);
     }
+    STOP_POINT(member_in_ledger);
     if (r < 0)
         dismiss(members, member);
     else

@@ -114,8 +114,10 @@ static int remove_journal(struct registry *registry, struct hosted *hosted)
 int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new)
 {
     int r = start_journal(registry, hosted, is_new);
+    STOP_POINT(channel_journal_started);
     if (r == 0)
         r = ledger_write_head(hosted, false);
+    STOP_POINT(channel_in_ledger);
     if (r == 0 && !tsearch(hosted->channel.name, &registry->by_name, compare_names))
         r = daemon_out_of_memory();
     if (r < 0 && is_new)
@@ -193,6 +195,7 @@ int registry_change(struct registry *registry, const char *name,
     if (r == 0) {
         settings_overlay(&hosted->settings, stated);
         slots_set_live(&hosted->channel, &hosted->settings);
+        STOP_POINT(settings_published);
         senders_adjust(hosted);
         if (hosted->leases_due)
             registry_watch_leases(registry, hosted);
@@ -209,6 +212,7 @@ static void remove_name(struct registry *registry, struct hosted *hosted)
     registry->count--;
     hosted->is_deleted = true;
     ledger_remove(hosted->home, hosted->id);
+    STOP_POINT(channel_out_of_ledger);
     hosted_unlink(hosted->home, hosted->id);
 }
 
@@ -220,7 +224,9 @@ int registry_delete(struct registry *registry, const char *name)
         return r;
     /* In this order, a daemon that dies half way leaves the channel whole or plainly deleted. */
     r = remove_journal(registry, hosted);
+    STOP_POINT(channel_journal_removed);
     slots_mark_deleted(&hosted->channel);
+    STOP_POINT(channel_marked_deleted);
     remove_name(registry, hosted);
     registry_review(registry, hosted);
     return r;

@@ -91,6 +91,7 @@ int subscriber_create_shared(struct registry *registry, struct hosted *hosted, c
         subscription_end_replay(&hosted->channel, slot);
     subscription_ready(&hosted->channel, slot);
 
+    STOP_POINT(subscription_made);
     struct ledger_subscription entry = { .is_shared = true };
     memcpy(entry.name, wanted.name, sizeof entry.name);
     if ((r = ledger_write_subscription(hosted, slot, &entry)) < 0 ||
@@ -162,6 +163,7 @@ int subscriber_remove(struct hosted *hosted, struct subscriber *subscriber)
     int r = subscriber->is_shared ? recorder_sync(hosted) : 0;
     if (subscriber->is_shared)
         ledger_write_subscription(hosted, subscriber->slot, &(struct ledger_subscription){ 0 });
+    STOP_POINT(subscription_out_of_ledger);
     subscriber_fail(hosted, subscriber, LANEBUS_FAILED_GONE);
     if (subscriber->is_leased)
         drop_leases(&hosted->channel, subscriber->slot);

@@ -196,5 +196,6 @@ void transcript_publish(const struct transcript *transcript)
         if (load_relaxed(durable) != transcript->rings[ring].end)
             store_release(durable, transcript->rings[ring].end);
     }
+    STOP_POINT(durable_published);
     event_wake(&transcript->channel->signals->durable);
 }

@@ -90,6 +90,7 @@ void warden_detach(struct hosted *hosted, struct member *consumer)
 {
     consumer->is_detached = true;
     member_record(consumer);
+    STOP_POINT(detach_in_ledger);
     consumer_announce(&hosted->channel, consumer->slot, CONSUMER_DETACHED);
     if (!consumer->subscriber->is_shared)
         subscriber_fail(hosted, consumer->subscriber, LANEBUS_FAILED_LATE);

@@ -93,6 +93,7 @@ static int attach(struct attachment *attachment, struct control_request *request
     int r = ask_for_slot(bus, request, options, &reply, fds);
     if (r < 0)
         return r;
+    STOP_POINT(open_answered);
     attachment->slot = reply.slot;
     attachment->origin =
         (struct origin){ .sender = reply.attachment, .pid = reply.pid, .uid = reply.uid };
@@ -102,6 +103,7 @@ static int attach(struct attachment *attachment, struct control_request *request
     close(fds[0]);
     close(fds[1]);
 
+    STOP_POINT(open_mapped);
     if (r == 0)
         r = make_handle(attachment, &reply, options);
     if (r == 0 && reply.geometry.realtime)
@@ -119,6 +121,7 @@ static void close_resource(struct resource *resource)
         if (attachment->leave)
             attachment->leave(attachment->handle);
         channel_unmap(&attachment->channel);
+        STOP_POINT(close_unmapped);
         if (attachment->origin.sender)
             packet_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
     }

@@ -92,6 +92,7 @@ int packet_exchange(struct lanebus *bus, struct control_request *request,
     request->serial = ++bus->serial;
     int r = send_request(bus, request, deadline);
     bus->requests_sent += r == 0;
+    STOP_POINT(request_sent);
     while (r == 0) {
         struct received_fds got = { .count = 0 };
         r = receive_reply(bus, reply, &got, deadline);

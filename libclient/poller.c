@@ -28,6 +28,7 @@ static int bind_socket(struct poller *poller)
     if (bind(poller->fd, (struct sockaddr *)&address, sizeof address) < 0)
         return error_from_errno("cannot make the socket %s: %m", address.sun_path);
     poller->doorbell = doorbell;
+    STOP_POINT(poller_bound);
     return 0;
 }
 
@@ -86,6 +87,7 @@ size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint
             if (on_cookie && datagrams[i].msg_len == sizeof *cookies)
                 on_cookie(context, cookies[i]);
     }
+    STOP_POINT(poller_drained);
     poller->is_rung = false;
     return total;
 }

@@ -63,6 +63,7 @@ void account_skips(struct reader *reader)
     uint64_t lost = 0;
     for (uint32_t i = 0; i < merge->ring_count; i++)
         lost += settle(reader, &merge->sources[merge->rings[i]]);
+    STOP_POINT(skips_passed);
     account_missed(reader, lost);
     if (reader->options.lossy)
         counter_add(&subscription_of(reader)->skipped, lost);

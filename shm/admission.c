@@ -95,8 +95,10 @@ static void publish_claim(struct admission *admission, struct position claim)
     const struct census *census = &admission->census;
     sum_tails(census, admission->slot - census->channel->slots, &(struct position){ 0 }, &claim);
     position_publish(&admission->slot->claim, claim);
+    STOP_POINT(claim_written);
     store_release(&admission->slot->claim_epoch, admission->epoch);
     full_fence(); /* [claimed] partner: this same fence in another producer */
+    STOP_POINT(claim_published);
 }
 
 /* Widens the budget from one message to a share of the room. */
@@ -157,6 +159,7 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
     if (r != 0)
         return r;
 
+    STOP_POINT(room_found);
     struct rivals rivals = survey_rivals(admission);
     admission->budget = (struct position){ 1, size };
     if (demand_fits(&demand, load_with(census, rivals.use))) {
@@ -225,6 +228,7 @@ void admission_count_discard(struct admission *admission)
 {
     struct channel *channel = admission->census.channel;
     atomic_fetch_add(&channel->header->discarded, 1);
+    STOP_POINT(discard_counted);
     admission->budget = (struct position){ 0 };
     if (survey_rivals(admission).have_budgets)
         channel_new_epoch(channel);

@@ -8,6 +8,8 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "shm/stop_point.h"
+
 #define load_relaxed(p)     atomic_load_explicit(p, memory_order_relaxed)
 #define load_acquire(p)     atomic_load_explicit(p, memory_order_acquire)
 #define store_relaxed(p, v) atomic_store_explicit(p, v, memory_order_relaxed)

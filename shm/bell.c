@@ -20,8 +20,10 @@ bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes)
     bool direct = event_has_sleeper(&bell->direct), relayed = event_has_sleeper(&bell->relayed);
     if (direct || relayed)
         relay_end_round(bell);
+    STOP_POINT(sleepers_found);
     if (direct) /* first: they have asked not to wait behind anyone */
         event_wake_sleepers(&bell->direct, INT_MAX);
+    STOP_POINT(direct_sleepers_woken);
     if (relayed)
         relay_wake(channel, bell);
     if (load_relaxed(&bell->polled) & lanes)

@@ -143,6 +143,7 @@ int census_find_fronts(struct census *census)
         census->lanes[ring % LANES] = (struct position){ 0 };
     }
 
+    STOP_POINT(census_tails_loaded);
     bool fenced = false;
 
     census->total = (struct position){ 0 };
@@ -211,12 +212,15 @@ uint64_t census_drop(struct census *census, uint32_t ring)
                       to.seq > MAX(count->front.seq, load_acquire(shared_floor));
     if (is_awaited)
         channel_mark_lost(census->channel, ring, to.seq);
+    STOP_POINT(drop_chosen);
     uint64_t floor = raise_to(shared_floor, to.seq);
+    STOP_POINT(floor_raised);
     if (is_awaited)
         bell_ring(census->channel, &census->channel->signals->room, ALL_LANES);
     uint64_t dropped = excess(to.seq, MAX(floor, count->front.seq));
     /* Unique to this drop, so a plain store is enough for consumers to notice. */
     store_release(&census->channel->signals->last_drop, to.seq << 16 | ring);
+    STOP_POINT(drop_announced);
 
     tally(census, ring, -1);
     count->front = to;

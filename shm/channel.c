@@ -106,12 +106,14 @@ int channel_units(struct channel *channel, uint32_t unit, size_t size, char **st
 void channel_new_epoch(struct channel *channel)
 {
     atomic_fetch_add(&channel->signals->epoch, 1);
+    STOP_POINT(epoch_raised);
     atomic_fetch_add(&channel->signals->tickets, 1);
 }
 
 void channel_announce(struct channel *channel)
 {
     atomic_fetch_add(&channel->signals->roster, 1);
+    STOP_POINT(roster_raised);
     channel_new_epoch(channel);
 }
 

@@ -72,10 +72,12 @@ static void set_lanes(struct arm *arm, uint32_t lanes)
 void doorbell_arm(struct bell *bell, struct arm *arm, uint32_t lanes)
 {
     set_lanes(arm, lanes);
+    STOP_POINT(doorbell_half_armed);
     uint32_t polled = load_relaxed(&bell->polled);
     while (!atomic_compare_exchange_weak(&bell->polled, &polled, (polled + GENERATION) | lanes)) {
     }
     full_fence(); /* [asleep] partner: bell_ring() */
+    STOP_POINT(doorbell_armed);
     fencing_restore(&bell->fencing);
 }
 
@@ -100,9 +102,11 @@ static uint32_t ring_one(const struct channel *channel, struct arm *arm, uint32_
     uint32_t rung = word | RUNG;
     if (!atomic_compare_exchange_strong(&arm->word, &word, rung) && word != rung)
         return word & ALL_LANES;
+    STOP_POINT(doorbell_marked);
     if (!doorbell_send(channel->doorbells, load_relaxed(&arm->doorbell),
                        load_relaxed(&arm->cookie)))
         return rung & ALL_LANES;
+    STOP_POINT(doorbell_sent);
     word = rung;
     return atomic_compare_exchange_strong(&arm->word, &word, rung & ~ALL_LANES) ? 0
                                                                                 : word & ALL_LANES;
@@ -116,5 +120,6 @@ void doorbell_ring_armed(const struct channel *channel, struct bell *bell, uint3
     uint32_t count = for_room ? channel_producer_slots(channel) : channel_consumer_slots(channel);
     for (uint32_t i = 0; i < count; i++)
         still_armed |= ring_one(channel, &arms[i], lanes);
+    STOP_POINT(doorbells_rung);
     atomic_compare_exchange_strong(&bell->polled, &polled, (polled & ~ALL_LANES) | still_armed);
 }

@@ -15,6 +15,7 @@ uint32_t event_prepare(struct event *event)
             word = marked;
     }
     full_fence(); /* [asleep] partners: event_wake(), bell_ring() */
+    STOP_POINT(sleep_announced);
     return word;
 }
 

@@ -38,6 +38,7 @@ uint32_t fencing_propose_off(struct fencing *fencing)
         return 0;
     uint32_t proposal = change_state(fencing, word, FENCING_PENDING);
     full_fence(); /* partner: the one before fencing_restore() */
+    STOP_POINT(unfencing_proposed);
     return proposal;
 }
 
@@ -71,7 +72,9 @@ void fencing_restore(struct fencing *fencing)
             change_state(fencing, word, FENCING_RESTORING);
             break;
         default:
+            STOP_POINT(fences_restoring);
             run_missed_fences(fencing);
+            STOP_POINT(missed_fences_run);
             if (!change_state(fencing, word, FENCED))
                 change_state(fencing, word | FENCING_FORCED, FENCED);
             return;

@@ -35,6 +35,7 @@ struct shared_position {
 ALWAYS_INLINE void position_publish(struct shared_position *shared, struct position position)
 {
     store_relaxed(&shared->bytes, position.bytes);
+    STOP_POINT(position_half_published);
     store_release(&shared->seq, position.seq);
 }
 

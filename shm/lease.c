@@ -46,6 +46,7 @@ static int allocate_in_group(const struct channel *channel, uint32_t owner, uint
         if (lease_state(seen) == LEASE_FREE &&
             atomic_compare_exchange_strong(word, &seen,
                                            lease_word(lease_generation(seen), owner, LEASE_IDLE))) {
+            STOP_POINT(lease_claimed);
             atomic_fetch_or(&channel->lease_bits[group], UINT64_C(1) << bit);
             return (int)index;
         }
@@ -79,8 +80,10 @@ void lease_free(const struct channel *channel, uint32_t index)
 {
     struct lease *lease = &channel->leases[index];
     lease_unpin(lease);
+    STOP_POINT(lease_unpinned);
     atomic_fetch_and(&channel->lease_bits[index / LEASE_GROUP],
                      ~(UINT64_C(1) << index % LEASE_GROUP));
+    STOP_POINT(lease_unlisted);
     store_release(&lease->word,
                   lease_word(lease_generation(load_relaxed(&lease->word)), 0, LEASE_FREE));
 }
@@ -102,10 +105,13 @@ enum lease_state lease_return(const struct channel *channel, struct lease *lease
     enum lease_state state =
         tries >= load_relaxed(&channel->header->max_deliveries) ? LEASE_SPENT : LEASE_RETURNED;
     store_relaxed(&lease->deadline, NEVER); /* or its next holder would seem late at once */
+    STOP_POINT(lease_returning);
     if (!lease_change(lease, word, state))
         return LEASE_FREE;
+    STOP_POINT(lease_returned);
     if (subscription < channel_subscription_slots(channel))
         atomic_fetch_add(&channel->subscriptions[subscription].returns, 1);
+    STOP_POINT(lease_return_counted);
     return state;
 }
 
@@ -151,9 +157,13 @@ enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint
     uint64_t held =
         lease_word(lease_generation(load_relaxed(&copy->word)) + 1, LEASE_OWNER_DAEMON, LEASE_HELD);
     store_release(&copy->word, held);
+    STOP_POINT(revocation_copied);
     atomic_fetch_add(&channel->signals->lease_moves, 1);
-    if (lease_change(lease, word, LEASE_IDLE))
+    STOP_POINT(revocation_announced);
+    if (lease_change(lease, word, LEASE_IDLE)) {
+        STOP_POINT(revocation_done);
         return lease_return(channel, copy, held);
+    }
     lease_drop(channel, index, held);
     return LEASE_FREE;
 }

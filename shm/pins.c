@@ -71,6 +71,7 @@ bool pins_hold_leased(struct pins *pins, const struct lease *lease, uint64_t wor
     store_release(&pins->units[LEASED_RECORD_PIN], load_acquire(&lease->units[0]));
     store_release(&pins->units[EXTENT_PIN], load_acquire(&lease->units[1]));
     pins->in_use |= EXTRA_PINS;
+    STOP_POINT(leased_pins_stored);
     full_fence(); /* [pinned] partner: is_pinned() */
     return load_acquire(&lease->word) == word;
 }

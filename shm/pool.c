@@ -35,6 +35,7 @@ static bool is_pinned(const struct channel *channel, uint32_t unit)
 {
     full_fence(); /* [pinned] partner: pool_pin() */
     /* A block passes from a pin to a lease when a message is taken, and back for a browser. */
+    STOP_POINT(block_seen_finished);
     return consumer_pins(channel, unit) ||
            (lease_backed_count(channel) &&
             (lease_pins(channel, unit) || consumer_pins(channel, unit)));
@@ -51,7 +52,8 @@ bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner)
 bool pool_pin(const struct channel *channel, _Atomic uint32_t *pin, uint32_t unit, uint64_t owner)
 {
     store_release(pin, unit + 1); /* [unread] for the block that it held before */
-    full_fence();                 /* [pinned] partner: is_pinned() */
+    STOP_POINT(pin_stored);
+    full_fence(); /* [pinned] partner: is_pinned() */
     if (!is_finished(channel, unit, owner) && load_acquire(&channel->blocks[unit].owner) == owner)
         return true;
     pool_unpin(pin);
@@ -64,6 +66,7 @@ void pool_assign(struct channel *channel, uint32_t unit, enum block_kind kind, u
     struct block *block = &channel->blocks[unit];
     position_publish(&block->first, first);
     store_release(&block->free_at, free_at);
+    STOP_POINT(block_described);
     set_owner(block, kind, ring, block_span(load_relaxed(&block->owner)));
 }
 
@@ -80,7 +83,9 @@ void pool_shorten(struct channel *channel, uint32_t slot, uint32_t unit, uint32_
     if (block_span(owner) <= span)
         return;
     set_owner(head + span, BLOCK_CLAIMED, slot, block_span(owner) - span);
+    STOP_POINT(block_rest_marked);
     set_owner(head, block_kind(owner), block_holder(owner), span);
+    STOP_POINT(block_shortened);
     pool_free(channel, unit + span);
 }
 
@@ -95,6 +100,7 @@ static uint32_t claim_one(struct channel *channel, uint32_t slot, uint32_t unit,
         return 0;
     /* Whoever sees what is written to the block next also sees that its owner changed. */
     atomic_thread_fence(memory_order_release);
+    STOP_POINT(block_claimed);
     return span;
 }
 
@@ -113,6 +119,7 @@ static bool claim_run(struct channel *channel, uint32_t slot, uint32_t first, ui
         }
         held += more;
         set_owner(head, BLOCK_CLAIMED, slot, held);
+        STOP_POINT(block_lengthened);
     }
     pool_shorten(channel, slot, first, span);
     return true;
@@ -148,6 +155,7 @@ static int back_units(struct channel *channel, uint32_t end)
         r = channel_back(channel, start, size);
     if (r == 0)
         r = channel_back(channel, &channel->blocks[backed], (end - backed) * sizeof(struct block));
+    STOP_POINT(units_backed);
     if (r == 0)
         raise_to(&channel->header->backed_units, end);
     return r;
@@ -159,6 +167,7 @@ int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, uint32_t f
     for (uint32_t races = 0; races < UINT16_MAX; races++) {
         uint32_t start = from;
         int r = find_run(channel, span, &start) ? 0 : back_units(channel, start + span);
+        STOP_POINT(block_found);
         if (r == 0 && claim_run(channel, slot, start, span))
             return (int)start;
         if (r < 0 && from == 0)

@@ -88,9 +88,11 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
     struct source *source = reader->taken;
     const struct reader_options *options = &reader->options;
     bool is_live = source->walker.position.seq >= source->start;
+    STOP_POINT(message_chosen);
     int r = pins_hold(&reader->pins, source);
     if (r != 0 || (r = message_from_record(&source->walker, reader->channel, message)) < 0)
         return r;
+    STOP_POINT(message_pinned);
     if (is_live && options->is_leased) {
         uint32_t lease;
         r = worker_take(&reader->worker, &source->walker, &lease);
@@ -100,6 +102,7 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
         source->accounted = source->walker.position.seq + 1;
     }
     account_step(reader, source);
+    STOP_POINT(cursor_moved);
     message->history = !is_live && !options->browse;
     message->deliveries = !options->browse;
 

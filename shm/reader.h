@@ -95,6 +95,7 @@ ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_messag
                                                : merge_stays_next(&reader->merge, source, ticket))))
         return READER_ASK_AGAIN;
 
+    STOP_POINT(plain_message_chosen);
     const size_t alike = offsetof(struct lanebus_message, missed);
     memcpy((char *)message + alike, (const char *)&reader->latest + alike, sizeof *message - alike);
     message->data = record + 1;
@@ -105,6 +106,7 @@ ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_messag
     walker->at = next;
     walker->position = position;
     position_publish(source->cursor, position);
+    STOP_POINT(plain_cursor_moved);
     __builtin_prefetch(next + READ_AHEAD);
     return 0;
 }

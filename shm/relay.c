@@ -52,6 +52,7 @@ struct relay_block *relay_choose(const struct channel *channel, struct relay_sle
 bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared)
 {
     *prepared = event_prepare(&block->event);
+    STOP_POINT(relay_half_announced);
     event_prepare(&channel->signals->message.relayed);
     return block < channel->signals->blocks + block_count(channel);
 }
@@ -111,6 +112,7 @@ void relay_wake(const struct channel *channel, struct bell *bell)
     uint32_t before = woken_generation(channel);
     if (event_wake_sleepers(&bell->relayed, 1) > 0)
         return;
+    STOP_POINT(relay_found_no_thread);
     for (uint32_t i = 0, count = block_count(channel); i < count; i++) {
         struct relay_block *block = &channel->signals->blocks[i];
         uint32_t served = load_relaxed(&block->served);
@@ -149,12 +151,15 @@ void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bo
             if ((block > 0 || block_count(channel) > 1) &&
                 load_relaxed(&relayed->word) != passed_on) {
                 passed_on = load_relaxed(&relayed->word);
+                STOP_POINT(relay_passing_on);
                 event_pass_on(relayed);
             }
             continue;
         }
         served = event_woken_generation(word);
+        STOP_POINT(relay_thread_woken);
         event_wake(&own->event);
+        STOP_POINT(relay_block_woken);
         store_relaxed(&own->served, served);
     }
 }

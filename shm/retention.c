@@ -51,6 +51,7 @@ int retention_release(struct census *census, enum retention retention)
     if (r < 0)
         return r;
 
+    STOP_POINT(retention_decided);
     bool more_is_wanted = r;
     for (uint32_t i = 0; i < census->ring_count; i++) {
         const struct ring_count *count = &census->counts[census->rings[i]];

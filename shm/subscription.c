@@ -31,9 +31,11 @@ static void tell_producers(struct channel *channel)
 void subscription_join(struct channel *channel, uint32_t slot, uint32_t state)
 {
     move_cursors_to_tails(channel, slot, state);
+    STOP_POINT(subscription_placed);
     store_release(&channel->states[slot],
                   state | (load_relaxed(&channel->header->history) ? SUBSCRIPTION_REPLAYING : 0));
     full_fence(); /* [joined] partners: least_cursor(), find_oldest_wanted() */
+    STOP_POINT(subscription_shown);
     move_cursors_to_tails(channel, slot, state);
 }
 
@@ -45,18 +47,21 @@ void subscription_end_replay(struct channel *channel, uint32_t slot)
 void subscription_ready(struct channel *channel, uint32_t slot)
 {
     atomic_fetch_or(&channel->states[slot], SUBSCRIPTION_READY);
+    STOP_POINT(subscription_ready);
     channel_new_epoch(channel);
 }
 
 void subscription_leave(struct channel *channel, uint32_t slot)
 {
     store_release(&channel->states[slot], 0);
+    STOP_POINT(subscription_left);
     tell_producers(channel);
 }
 
 void consumer_announce(struct channel *channel, uint32_t slot, uint32_t state)
 {
     store_release(&channel->consumer_states[slot], state);
+    STOP_POINT(consumer_announced);
     tell_producers(channel);
 }
 
@@ -64,6 +69,7 @@ void consumer_leave(struct channel *channel, uint32_t slot)
 {
     for (unsigned i = 0; i < PINS; i++)
         pool_unpin(&channel->consumers[slot].pins[i]);
+    STOP_POINT(consumer_unpinned);
     doorbell_disarm(&channel->consumer_arms[slot]);
     consumer_announce(channel, slot, 0);
 }

@@ -61,12 +61,17 @@ int tail_extend(struct tail *tail, struct channel *channel, uint32_t unit, uint3
     bool first = !tail->at;
     if (!first)
         store_release(&channel->blocks[tail->unit].free_at, tail_position(tail).seq + 1);
+    STOP_POINT(ring_block_closed);
     pool_assign(channel, unit, BLOCK_CHAIN, tail->number, tail_position(tail), BLOCK_STILL_OPEN);
+    STOP_POINT(ring_block_assigned);
     if (!first)
         link_to(tail, unit);
+    STOP_POINT(ring_block_linked);
     store_release(&channel_ring(channel, tail->number)->tail_unit, unit);
+    STOP_POINT(ring_block_named);
     if (first) {
         atomic_fetch_or(&channel->slots[tail->number / LANES].lanes, tail->lane_bit);
+        STOP_POINT(ring_listed);
         atomic_fetch_add(&channel->signals->roster, 1);
     }
 
@@ -105,6 +110,7 @@ static int recover_ends(struct channel *channel, uint32_t slot, struct tail tail
     if (phase == TRANSACTION_PREPARED)
         store_release(transaction, word - phase + TRANSACTION_COMMITTED);
     for (uint32_t lane = 0; lane < LANES; lane++) {
+        STOP_POINT(recovery_before_lane);
         struct position end = { 0 };
         int r = find_end(&tails[lane], channel, slot * LANES + lane, &end);
         if (r < 0)
@@ -121,6 +127,7 @@ int tail_recover(struct channel *channel, uint32_t slot)
     int r = recover_ends(channel, slot, tails);
     if (r < 0)
         return r;
+    STOP_POINT(recovery_ends_published);
     for (struct block_scan scan = { 0 }; pool_next(channel, &scan);) {
         enum block_kind kind = block_kind(scan.owner);
         uint32_t holder = block_holder(scan.owner);
@@ -129,6 +136,7 @@ int tail_recover(struct channel *channel, uint32_t slot)
         else if ((kind == BLOCK_CHAIN || kind == BLOCK_EXTENT) && holder / LANES == slot)
             recover_block(channel, &tails[holder % LANES], scan);
     }
+    STOP_POINT(recovery_blocks_settled);
     for (struct tail *tail = tails; tail < tails + LANES; tail++) {
         if (!tail->at)
             continue;

@@ -55,7 +55,10 @@ ALWAYS_INLINE void tail_commit(struct tail *tail, char *at, uint64_t word, size_
 
     store_relaxed(&next->word, 0);
     store_relaxed(&record->ticket, ticket);
+    STOP_POINT(record_written);
     store_release(&record->word, word); /* [filled] */
     tail->at = (char *)next;
+    STOP_POINT(record_committed);
     position_publish(count, position);
+    STOP_POINT(record_counted);
 }

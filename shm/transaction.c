@@ -18,6 +18,7 @@ bool transaction_start(struct transaction *transaction, struct writer *writer)
         writer->tails[lane].count = &transaction->counts[lane];
     }
     enter_phase(transaction, TRANSACTION_WRITING);
+    STOP_POINT(transaction_started);
     full_fence(); /* [started] partner: channel_new_epoch(), before a rival's census */
     return load_relaxed(&writer->signals->epoch) == writer->admission.epoch;
 }
@@ -30,6 +31,7 @@ void transaction_add(struct transaction *transaction, struct draft *draft, int64
     if (!*gate)
         *gate = (struct record *)draft->tail->at;
     writer_finish(transaction->writer, draft, draft->size, now, ttl_ms);
+    STOP_POINT(transaction_grown);
 }
 
 void transaction_undo(struct transaction *transaction)
@@ -46,22 +48,27 @@ void transaction_prepare(struct transaction *transaction)
     atomic_thread_fence(memory_order_release); /* whoever reads these sees that the phase moved */
     for (unsigned lane = 0; lane < LANES; lane++)
         position_publish(&slot->transaction_ends[lane], position_load(&transaction->counts[lane]));
+    STOP_POINT(transaction_ends_published);
     enter_phase(transaction, TRANSACTION_PREPARED);
+    STOP_POINT(transaction_prepared);
 }
 
 void transaction_commit(struct transaction *transaction)
 {
     struct writer *writer = transaction->writer;
     enter_phase(transaction, TRANSACTION_COMMITTED);
+    STOP_POINT(transaction_committed);
     for (unsigned lane = 0; lane < LANES; lane++) {
         struct record *gate = transaction->gates[lane];
         struct tail *tail = &writer->tails[lane];
         if (gate) /* before the count, which lets the floor pass it */
             store_release(&gate->word, load_relaxed(&gate->word) & ~(uint64_t)RECORD_GATED);
+        STOP_POINT(transaction_gate_removed);
         tail->count = &writer->admission.slot->rings[lane].tail;
         position_publish(tail->count, position_load(&transaction->counts[lane]));
     }
     enter_phase(transaction, TRANSACTION_NONE);
+    STOP_POINT(transaction_ended);
 }
 
 void transaction_whole_tails(const struct producer_slot *slot, enum transaction_phase phase,

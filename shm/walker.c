@@ -65,6 +65,7 @@ static int read_header(struct walker *walker, const struct channel *channel, uin
     for (size_t at = record_trailer_offset(word), i = 0; sound && at < record_footprint(word);
          at += sizeof *trailer)
         trailer[i++] = load_unpinned(walker->at + at);
+    STOP_POINT(header_copied);
     if (!block_unchanged(channel, walker->unit, walker->owner))
         return OVERTAKEN;
     if (!sound)

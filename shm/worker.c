@@ -68,13 +68,18 @@ int worker_take(struct worker *worker, const struct walker *walker, uint32_t *in
     *index = worker->spare.indexes[worker->spare.count - 1];
     struct lease *lease = &channel->leases[*index];
     uint64_t word = write_lease(worker, lease, walker);
+    STOP_POINT(lease_written);
     store_release(&channel->consumers[worker->slot].attempt, *index);
+    STOP_POINT(lease_attempt_named);
     if (!atomic_compare_exchange_strong(cursor, &seen, cursor_word(seq + 1, worker->slot + 1))) {
+        STOP_POINT(lease_race_lost);
         lease_change(lease, word, LEASE_IDLE);
         lease_unpin(lease);
         return 0;
     }
+    STOP_POINT(lease_won);
     lease_change(lease, word, LEASE_HELD); /* unless a peer has confirmed it already */
+    STOP_POINT(lease_held);
     worker->spare.count--;
     add_held(worker, *index);
     return 1;
@@ -126,6 +131,7 @@ bool worker_adopt_first(struct worker *worker, uint32_t *index)
         !atomic_compare_exchange_strong(
             &lease->word, &word, lease_word(lease_generation(word) + 1, worker->slot, LEASE_HELD)))
         return false;
+    STOP_POINT(lease_adopted);
     store_relaxed(&lease->deliveries, load_relaxed(&lease->deliveries) + 1);
     store_relaxed(&lease->deadline, next_deadline(worker));
     add_held(worker, *index);
@@ -176,6 +182,7 @@ static int ack_at(struct worker *worker, uint32_t place)
     struct lease *lease = &worker->channel->leases[index];
     uint64_t word = load_relaxed(&lease->word);
     int r = lease_state(word) == LEASE_HELD && lease_change(lease, word, LEASE_IDLE) ? 0 : -ESTALE;
+    STOP_POINT(lease_acknowledged);
     if (may_be_read)
         worker->done.indexes[worker->done.count++] = index;
     else
@@ -207,6 +214,7 @@ int worker_extend(struct worker *worker, uint64_t receipt, int64_t deadline)
     uint64_t word = load_relaxed(&lease->word);
     if (deadline > load_relaxed(&lease->deadline))
         store_relaxed(&lease->deadline, deadline);
+    STOP_POINT(lease_deadline_moved);
     /* The changed word fails a revocation that has read the old deadline. */
     uint64_t extended = (word & ~UINT64_C(0xff00)) | ((word + 0x100) & 0xff00);
     return lease_state(word) == LEASE_HELD &&

@@ -55,6 +55,7 @@ static bool is_ordered(const struct writer *writer)
 static void take_tickets(struct writer *writer)
 {
     uint64_t first = atomic_fetch_add(&writer->signals->tickets, TICKET_RUN);
+    STOP_POINT(tickets_taken);
     /* While producers take turns, a look at the counter would only fetch its line twice. */
     bool contended = is_ordered(writer) && first != writer->run_end;
     writer->ticket = first + (first == 0); /* a serial of 0 means that there is none */
@@ -214,6 +215,7 @@ static int make_extent(struct writer *writer, struct draft *draft)
     struct position position = tail_position(draft->tail);
     pool_assign(channel, unit, BLOCK_EXTENT, draft->tail->number, position, position.seq + 1);
     draft->extent = unit + 1;
+    STOP_POINT(extent_assigned);
     return channel_units(channel, unit, draft->size, (char **)&draft->payload);
 }
 
