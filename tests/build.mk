@@ -15,10 +15,13 @@ $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/
 
 $(BUILD)/tests/test_model: $(call objects,tests/model/*.c)
 
-test: all examples $(TEST_PROGRAMS) test-shm
-	@failed=; \
-	for program in $(TEST_PROGRAMS); do $$program || failed="$$failed $$program"; done; \
-	if [ -n "$$failed" ]; then echo "Failed:$$failed" >&2; exit 1; fi
+# Only for these goals, which cannot get in each other's way. A -j on the command line wins.
+ifeq ($(filter-out deps all,$(MAKECMDGOALS)),test)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+test: all examples $(TEST_PROGRAMS) $(SHM_TEST_PROGRAMS)
+	@tests/support/run $(TEST_PROGRAMS) $(SHM_TEST_PROGRAMS)
 
 # Runs a JSON file of ordering and discarding cases; tests/qos_cases.c gives the format.
 qos-cases: $(BUILD)/tests/qos_cases $(BUILD)/bin/lanebusd
