@@ -1,0 +1,25 @@
+/* What the bus takes up at quiet points: no client processes, and only the lasting channels. */
+#pragma once
+
+#include "tests/support/fixture.h"
+
+enum gauge {
+    MEMORY,
+    DESCRIPTORS,
+    THREADS,
+    BUS_FILES,
+    JOURNALS,
+    SHM_OBJECTS,
+    JOURNAL,
+    TMPFS,
+    GAUGES
+};
+
+struct growth {
+    unsigned samples;
+    uint64_t first[GAUGES], last[GAUGES], peak[GAUGES];
+};
+
+/* Fails if something has grown. All samples must be of the same daemon. */
+void growth_sample(struct growth *growth, struct fixture *fixture);
+void growth_print(const struct growth *growth);
