@@ -61,7 +61,7 @@ $(BUILD)/bin/lanebusd: $(call objects,daemon/*.c journal/*.c) $(SHM_OBJECTS)
 
 # `lanebus check` reads journals. The library's own copies of what that needs are local to it.
 JOURNAL_READER := $(addprefix journal/,contents.c folder.c format.c scan.c) \
-    $(addprefix shm/,control.c error.c name.c quantity.c settings.c)
+    $(addprefix shm/,accounts.c control.c error.c name.c quantity.c settings.c)
 
 $(BUILD)/bin/lanebus: $(call objects,cli/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY)
 	@mkdir -p $(@D)

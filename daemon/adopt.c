@@ -57,21 +57,33 @@ static int adopt_holders(struct members *members, struct hosted *hosted, struct 
     return r;
 }
 
-int adopt_channel(struct members *members, uint64_t id, struct ledger *ledger, uint32_t row_count)
+/* For a channel whose memory is of no use. A journal is restored later. */
+static int make_anew(struct registry *registry, const struct ledger_head *head)
+{
+    int r = head->is_static && !head->journal_file[0]
+                ? registry_create_static(registry, head->name, &head->settings)
+                : 0;
+    return r < 0 ? r : -EIDRM;
+}
+
+int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_count)
 {
     struct registry *registry = members->registry;
     const struct ledger_head *head = &ledger->head;
     struct hosted *hosted;
     if (registry_find(registry, head->name, &hosted) == 0)
         return -EIDRM; /* it is made anew already */
-    if (head->is_dormant) {
-        int r = registry_create_static(registry, head->name, &head->settings);
-        return r < 0 ? r : -EIDRM;
-    }
-    int r =
-        hosted_reopen(registry->home, id, head->name, &head->settings, &head->geometry, &hosted);
+    if (head->is_dormant)
+        return make_anew(registry, head);
+    int r = hosted_reopen(registry->home, &head->objects, head->name, &head->settings,
+                          &head->geometry, &hosted);
     if (r < 0)
         return r;
+    if (!hosted_is_sealed(hosted)) {
+        hosted_abandon(hosted);
+        hosted_free(hosted);
+        return make_anew(registry, head);
+    }
     hosted->is_static = head->is_static;
     hosted->is_from_config = head->is_from_config;
     memcpy(hosted->journal_file, head->journal_file, sizeof hosted->journal_file - 1);

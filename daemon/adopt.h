@@ -5,4 +5,4 @@
 
 /* Its members become orphans. -ESTALE: its memory was removed. -EIDRM: the ledger is of no more
  * use. */
-int adopt_channel(struct members *members, uint64_t id, struct ledger *ledger, uint32_t row_count);
+int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_count);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shm/accounts.h"
 #include "shm/control.h"
 #include "shm/quantity.h"
 #include "shm/settings.h"
@@ -14,7 +15,14 @@
 #define BLANKS           " \t\r\n"
 #define UTF8_BOM         "\xef\xbb\xbf"
 
-enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL };
+enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL, IN_QUOTA, IN_USER_QUOTA };
+
+#define SECTIONS "[daemon], [defaults], [channel NAME], [quota] and [quota USER]"
+
+/* In a user's quota, until the whole file has been read. */
+#define UNSTATED (-1)
+
+const char *const resource_names[RESOURCES] = { "connections", "channels", "memory" };
 
 struct parser {
     struct config *config;
@@ -41,6 +49,35 @@ static char *trim(char *text)
     return text;
 }
 
+/* Makes room for one more element. The capacity follows from the count. */
+static int grow(void *array, size_t count, size_t size)
+{
+    void *grown =
+        count & (count - 1) ? *(void **)array : reallocarray(*(void **)array, 2 * count + 1, size);
+    if (!grown)
+        return error_set(-ENOMEM, "out of memory");
+    *(void **)array = grown;
+    return 0;
+}
+
+static int add_quota(struct parser *parser, const char *user)
+{
+    struct config *config = parser->config;
+    char number[LANEBUS_ACCOUNTS_SIZE];
+    int r = accounts_read("[quota]", user, ACCOUNTS_LOOK_UP | ACCOUNTS_ONE_USER, number);
+    if (r == 0 && !number[0])
+        return error_set(-EINVAL, "[quota] is \"%.100s\"; it must be one user", user);
+    if (r < 0 || (r = grow(&config->quotas, config->quota_count, sizeof *config->quotas)) < 0)
+        return r;
+    uid_t uid = strtoul(number, NULL, 10);
+    if (config_quota(config, uid) != &config->quota)
+        return error_set(-EEXIST, "user \"%s\" has a quota already", user);
+    config->quotas[config->quota_count++] =
+        (struct config_user){ uid, { { UNSTATED, UNSTATED, UNSTATED } } };
+    parser->section = IN_USER_QUOTA;
+    return 0;
+}
+
 static int add_channel(struct parser *parser, const char *name)
 {
     struct config *config = parser->config;
@@ -50,13 +87,9 @@ static int add_channel(struct parser *parser, const char *name)
     for (size_t i = 0; i < config->channel_count; i++)
         if (strcmp(config->channels[i].name, name) == 0)
             return error_set(-EEXIST, "channel \"%s\" has a section already", name);
-    if ((config->channel_count & (config->channel_count - 1)) == 0) {
-        void *grown =
-            reallocarray(config->channels, 2 * config->channel_count + 1, sizeof *config->channels);
-        if (!grown)
-            return error_set(-ENOMEM, "out of memory");
-        config->channels = grown;
-    }
+    r = grow(&config->channels, config->channel_count, sizeof *config->channels);
+    if (r < 0)
+        return r;
     struct config_channel *channel = &config->channels[config->channel_count++];
     *channel =
         (struct config_channel){ .settings.size = sizeof channel->settings, .line = parser->line };
@@ -78,14 +111,15 @@ static int enter_section(struct parser *parser, char *header)
 
     if (keyword_matches("channel", kind))
         return add_channel(parser, trim(name));
+    if (keyword_matches("quota", kind) && *name)
+        return add_quota(parser, trim(name));
     parser->section = keyword_matches("daemon", kind)     ? IN_DAEMON
+                      : keyword_matches("quota", kind)    ? IN_QUOTA
                       : keyword_matches("defaults", kind) ? IN_DEFAULTS
                                                           : IN_NONE;
     if (parser->section == IN_NONE || *name)
-        return error_set(
-            -EINVAL,
-            "[%.100s%s%.100s] is not a section; they are [daemon], [defaults] and [channel NAME]",
-            kind, *name ? " " : "", name);
+        return error_set(-EINVAL, "[%.100s%s%.100s] is not a section; they are " SECTIONS, kind,
+                         *name ? " " : "", name);
     return 0;
 }
 
@@ -117,13 +151,34 @@ static char *next_line(char *line, int size, void *context)
 
 static int set_daemon_key(struct config *config, const char *key, const char *value)
 {
+    if (keyword_matches("users", key))
+        return accounts_read("users", value, ACCOUNTS_LOOK_UP, config->users);
+    if (keyword_matches("admins", key))
+        return accounts_read("admins", value, ACCOUNTS_LOOK_UP, config->admins);
     if (!keyword_matches("max-channels", key))
-        return error_set(-EINVAL, "\"%.100s\" is not a key of [daemon]; it has max-channels", key);
+        return error_set(
+            -EINVAL, "\"%.100s\" is not a key of [daemon]; it has max-channels, users and admins",
+            key);
     if (!quantity_parse(value, plain_counts, &config->max_channels) || config->max_channels < 1 ||
         config->max_channels > MAX_CHANNELS_MAX)
         return error_set(-EINVAL, "max-channels is \"%.100s\"; it must be 1 to %d", value,
                          MAX_CHANNELS_MAX);
     return 0;
+}
+
+static int set_quota_key(struct quota *quota, const char *key, const char *value)
+{
+    for (enum resource i = 0; i < RESOURCES; i++) {
+        if (!keyword_matches(resource_names[i], key))
+            continue;
+        if (quantity_parse(value, i == MEMORY ? units_of_bytes : plain_counts, &quota->of[i]))
+            return 0;
+        return error_set(-EINVAL, "%s is \"%.100s\"; it must be %s", resource_names[i], value,
+                         i == MEMORY ? "a size, as in 2GiB" : "a whole number");
+    }
+    return error_set(-EINVAL,
+                     "\"%.100s\" is not a key of [quota]; it has connections, channels and memory",
+                     key);
 }
 
 static int set_key(struct parser *parser, const char *key, const char *value)
@@ -132,13 +187,18 @@ static int set_key(struct parser *parser, const char *key, const char *value)
     switch (parser->section) {
     case IN_DAEMON:
         return set_daemon_key(config, key, value);
+    case IN_QUOTA:
+        return set_quota_key(&config->quota, key, value);
+    case IN_USER_QUOTA:
+        return set_quota_key(&config->quotas[config->quota_count - 1].quota, key, value);
     case IN_DEFAULTS:
+        if (keyword_matches("owner", key))
+            return error_set(-EINVAL, "owner has no default: it is whoever makes the channel");
         return settings_parse(&config->defaults, key, value);
     case IN_CHANNEL:
         return settings_parse(&config->channels[config->channel_count - 1].settings, key, value);
     default:
-        return error_set(-EINVAL,
-                         "\"%.100s\" must come after [daemon], [defaults] or [channel NAME]", key);
+        return error_set(-EINVAL, "\"%.100s\" must come after one of " SECTIONS, key);
     }
 }
 
@@ -146,6 +206,14 @@ static int on_key(void *context, const char *section, const char *key, const cha
 {
     (void)section;
     return note(context, set_key(context, key, value)) == 0;
+}
+
+static void complete_quotas(struct config *config)
+{
+    for (size_t user = 0; user < config->quota_count; user++)
+        for (enum resource i = 0; i < RESOURCES; i++)
+            if (config->quotas[user].quota.of[i] == UNSTATED)
+                config->quotas[user].quota.of[i] = config->quota.of[i];
 }
 
 int config_read(struct config *config, const char *path)
@@ -165,12 +233,21 @@ int config_read(struct config *config, const char *path)
     else if (parser.status < 0)
         r = error_set(parser.status, "%s:%d: %s", path, parser.error_line, error_text());
     fclose(parser.file);
+    complete_quotas(config);
     return r;
 }
 
 void config_free(struct config *config)
 {
     free(config->channels);
-    config->channels = NULL;
-    config->channel_count = 0;
+    free(config->quotas);
+    *config = CONFIG_BUILT_IN;
+}
+
+const struct quota *config_quota(const struct config *config, uid_t uid)
+{
+    for (size_t i = 0; i < config->quota_count; i++)
+        if (config->quotas[i].uid == uid)
+            return &config->quotas[i].quota;
+    return &config->quota;
 }

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "daemon/access.h"
 #include "daemon/log.h"
 #include "daemon/own_writer.h"
 #include "daemon/recorder.h"
 #include "shm/lease.h"
 #include "shm/message.h"
+#include "shm/settings.h"
 #include "shm/slots.h"
 
 #define MOVES_PER_SYNC 256
@@ -76,13 +78,17 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
 static int find_or_create(struct registry *registry, const struct hosted *from, struct hosted **to)
 {
     const char *name = from->settings.dead_letter;
-    const struct lanebus_settings queue = {
-        .stated = LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST,
-        .kind = LANEBUS_QUEUE,
-        .persist = from->channel.geometry.journals ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE,
-    };
     if (registry_find(registry, name, to) == 0)
-        return 0;
+        return access_check_dead_letters(&from->settings, *to);
+
+    /* It has the same owner, and is open to the same users. */
+    struct lanebus_settings queue = { 0 }, inherited = from->settings;
+    inherited.stated = LANEBUS_SET_OWNER | LANEBUS_SET_MAY_RECEIVE | LANEBUS_SET_MAY_SEND |
+                       LANEBUS_SET_MAY_ADMINISTER;
+    settings_overlay(&queue, &inherited);
+    queue.stated |= LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST;
+    queue.kind = LANEBUS_QUEUE;
+    queue.persist = from->channel.geometry.journals ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE;
     int r =
         queue.persist == LANEBUS_PERSIST_ALL ? registry_create_static(registry, name, &queue) : 0;
     return r < 0 ? r : registry_obtain(registry, name, &queue, true, to);

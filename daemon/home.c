@@ -26,28 +26,29 @@ static int read_boot_id(char id[BOOT_ID_SIZE])
     return r;
 }
 
-static struct flock one_byte(uint64_t byte)
+static struct flock one_byte(uint64_t byte, short type)
 {
-    return (struct flock){ .l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1 };
+    return (struct flock){ .l_type = type, .l_start = (off_t)byte, .l_len = 1 };
 }
 
 int lock_byte(int fd, uint64_t byte)
 {
-    struct flock lock = one_byte(byte);
+    /* Shared, so that a client needs no right to write, and cannot lock another out. */
+    struct flock lock = one_byte(byte, F_RDLCK);
     return fcntl(fd, F_OFD_SETLK, &lock) < 0 ? error_from_errno("the daemon cannot lock a file: %m")
                                              : 0;
 }
 
 bool byte_is_locked(int fd, uint64_t byte)
 {
-    struct flock lock = one_byte(byte);
+    struct flock lock = one_byte(byte, F_WRLCK);
     return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
 static int open_clients_file(const struct home *home)
 {
     int fd =
-        openat(home->directory_fd, CLIENTS_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+        openat(home->directory_fd, CLIENTS_FILE, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     return fd < 0
                ? error_from_errno("the daemon cannot open %s/" CLIENTS_FILE ": %m", home->directory)
                : fd;
@@ -67,18 +68,40 @@ static int furnish(struct home *home)
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (mkdirat(home->directory_fd, folders[i], 0700) < 0 && errno != EEXIST)
             return error_from_errno("cannot make %s/%s: %m", home->directory, folders[i]);
+    /* Every user makes doorbells there, and can neither list nor remove the others'. */
+    if (fchmodat(home->directory_fd, DOORBELL_FOLDER, home->is_shared ? 01733 : 0700, 0) < 0)
+        return error_from_errno("cannot set the mode of %s/" DOORBELL_FOLDER ": %m",
+                                home->directory);
     int r = home->clients_fd = open_clients_file(home);
     if (r < 0 || (r = read_boot_id(home->boot_id)) < 0)
         return r;
     return doorbell_sender_open(&home->doorbells, home->directory);
 }
 
-int home_claim(struct home *home, const char *directory)
+static int open_to_others(const struct home *home, const struct stat *status)
+{
+    if (status->st_uid != geteuid() || (status->st_mode & 022))
+        return error_set(-EPERM,
+                         "the folder of a shared bus must belong to user %u, and be writable by no "
+                         "other; %s has owner %u and mode %o",
+                         geteuid(), home->directory, status->st_uid, status->st_mode & 07777);
+    if (!(status->st_mode & 077) && fchmod(home->directory_fd, 0711) < 0)
+        return error_from_errno("cannot set the mode of %s: %m", home->directory);
+    return 0;
+}
+
+int home_claim(struct home *home, const char *directory, bool is_shared)
 {
     bool is_implicit;
     int r = control_directory(directory, home->directory, &is_implicit);
     if (r < 0)
         return r;
+    if (is_shared && is_implicit)
+        return error_set(
+            -EINVAL,
+            "%s is private to its user; give a shared bus a folder with --dir or LANEBUS_DIR",
+            home->directory);
+    home->is_shared = is_shared;
     if (mkdir(home->directory, 0700) < 0 && errno != EEXIST)
         return error_from_errno("cannot make the bus folder %s: %m", home->directory);
     if (is_implicit && (r = control_check_private(home->directory)) < 0)
@@ -96,7 +119,8 @@ int home_claim(struct home *home, const char *directory)
 
     snprintf(home->shm_prefix, sizeof home->shm_prefix, "lanebus-%jx-%jx-",
              (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    return furnish(home);
+    r = is_shared ? open_to_others(home, &status) : 0;
+    return r < 0 ? r : furnish(home);
 }
 
 int home_listen(struct home *home)
@@ -112,7 +136,7 @@ int home_listen(struct home *home)
     int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 || fchmod(listener, 0600) < 0 ||
         bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
-        listen(listener, SOMAXCONN) < 0) {
+        (home->is_shared && chmod(address.sun_path, 0666) < 0) || listen(listener, SOMAXCONN) < 0) {
         int r = error_from_errno("cannot listen on %s: %m", address.sun_path);
         if (listener >= 0)
             close(listener);

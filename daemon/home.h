@@ -15,6 +15,7 @@ struct home {
     char shm_prefix[SHM_PREFIX_SIZE]; /* starts the name of each shared-memory object of this bus */
     int directory_fd;                 /* locked */
     int listener;
+    bool is_shared; /* with other users */
     int clients_fd; /* a file in which each client locks one byte */
     char boot_id[BOOT_ID_SIZE];
     struct doorbell_sender doorbells;
@@ -24,7 +25,7 @@ struct home {
     ((struct home){ .directory_fd = -1, .listener = -1, .clients_fd = -1, .doorbells.fd = -1 })
 
 /* Makes the folder if need be, and locks it. -EADDRINUSE: another daemon has it. */
-int home_claim(struct home *home, const char *directory);
+int home_claim(struct home *home, const char *directory, bool is_shared);
 
 /* Clients can connect from here on. */
 int home_listen(struct home *home);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,35 +15,45 @@
 #include "daemon/senders.h"
 #include "shm/slots.h"
 
-enum object { MESSAGES, CURSORS };
+#define SHM_FOLDER "/dev/shm"
 
 struct object_name {
-    char text[SHM_PREFIX_SIZE + 32];
+    char text[SHM_PREFIX_SIZE + 48];
 };
 
-static struct object_name object_name(const struct home *home, uint64_t id, enum object object)
+static struct object_name object_name(const struct home *home, const struct objects *objects,
+                                      enum object object)
 {
     struct object_name name;
-    snprintf(name.text, sizeof name.text, "/%s%" PRIx64 ".%s", home->shm_prefix, id,
-             object == MESSAGES ? "messages" : "cursors");
+    snprintf(name.text, sizeof name.text, "/%s%" PRIx64 "-%" PRIx64 ".%s", home->shm_prefix,
+             objects->id, objects->secrets[object], object == MESSAGES ? "messages" : "cursors");
     return name;
 }
 
 static int open_object(const struct hosted *hosted, enum object object, int flags)
 {
-    struct object_name name = object_name(hosted->home, hosted->id, object);
-    int fd = shm_open(name.text, flags, 0600);
-    if (fd >= 0)
+    struct object_name name = object_name(hosted->home, &hosted->objects, object);
+    struct stat status;
+    int fd = shm_open(name.text, flags | O_NONBLOCK, 0600);
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid())
         return fd;
-    if (errno == ENOENT && !(flags & O_CREAT))
-        return error_set(-ESTALE, "/dev/shm%s was removed; channel \"%s\" takes no new clients",
+    if (fd >= 0) /* another user has put something in its place */
+        close(fd);
+    if ((fd >= 0 || errno == ENOENT) && !(flags & O_CREAT))
+        return error_set(-ESTALE, SHM_FOLDER "%s was removed; channel \"%s\" takes no new clients",
                          name.text, hosted->channel.name);
-    return error_from_errno("the daemon cannot open /dev/shm%s: %m", name.text);
+    return error_from_errno("the daemon cannot open " SHM_FOLDER "%s: %m", name.text);
 }
 
-static int open_sized(const struct hosted *hosted, enum object object, uint64_t size, bool is_new)
+static uint64_t object_size(const struct geometry *geometry, enum object object)
 {
-    int fd = open_object(hosted, object, O_RDWR | (is_new ? O_CREAT | O_EXCL : 0));
+    return object == MESSAGES ? geometry->messages_size : geometry->cursors_size;
+}
+
+static int open_sized(const struct hosted *hosted, enum object object, int flags)
+{
+    uint64_t size = object_size(&hosted->channel.geometry, object);
+    int fd = open_object(hosted, object, O_RDWR | flags);
     if (fd >= 0 && ftruncate(fd, (off_t)size) < 0) {
         int r = error_from_errno("cannot size shared memory to %" PRIu64 " bytes: %m", size);
         close(fd);
@@ -51,23 +62,80 @@ static int open_sized(const struct hosted *hosted, enum object object, uint64_t 
     return fd;
 }
 
+bool hosted_has_its_size(const struct hosted *hosted)
+{
+    for (enum object object = 0; object < OBJECTS; object++) {
+        char path[sizeof SHM_FOLDER + sizeof(struct object_name)];
+        struct stat status;
+        snprintf(path, sizeof path, SHM_FOLDER "%s",
+                 object_name(hosted->home, &hosted->objects, object).text);
+        if (lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+            (uint64_t)status.st_size < object_size(&hosted->channel.geometry, object))
+            return false;
+    }
+    return true;
+}
+
+static void set_seals(const struct channel *channel, uint64_t seal)
+{
+    store_relaxed(&channel->header->seal, seal);
+    store_relaxed(&channel->signals->seal, seal);
+}
+
+bool hosted_is_sealed(const struct hosted *hosted)
+{
+    atomic_thread_fence(memory_order_acquire); /* it vouches for what was read before */
+    return load_relaxed(&hosted->channel.header->seal) == hosted->id &&
+           load_relaxed(&hosted->channel.signals->seal) == hosted->id;
+}
+
+void hosted_abandon(struct hosted *hosted)
+{
+    struct channel *channel = &hosted->channel;
+    const struct iovec views[OBJECTS] = { { channel->header, channel->geometry.near_size },
+                                          { channel->signals, channel->geometry.cursors_size } };
+    log_line(
+        "the memory of channel \"%s\" was truncated or overwritten; its clients must open it again",
+        channel->name);
+    /* With their size back, a client that has not touched them meanwhile meets no SIGBUS. */
+    for (enum object object = 0; object < OBJECTS; object++) {
+        int fd = open_sized(hosted, object, 0);
+        if (fd >= 0) {
+            (void)mmap(views[object].iov_base, views[object].iov_len, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_FIXED, fd, 0);
+            close(fd);
+        }
+    }
+    slots_mark_deleted(channel);
+    slots_wake_unannounced(channel);
+}
+
 static int map_memory(struct hosted *hosted, const char *name, const struct geometry *geometry,
                       bool is_new)
 {
-    hosted->lock_fd = open_sized(hosted, CURSORS, geometry->cursors_size, is_new);
+    struct channel *channel = &hosted->channel;
+    channel->geometry = *geometry;
+    snprintf(channel->name, sizeof channel->name, "%s", name);
+    bool was_cut = !is_new && !hosted_has_its_size(hosted);
+    int flags = is_new ? O_CREAT | O_EXCL : 0;
+    hosted->lock_fd = open_sized(hosted, CURSORS, flags);
     if (hosted->lock_fd < 0)
         return hosted->lock_fd;
     STOP_POINT(channel_half_made);
-    int messages_fd = open_sized(hosted, MESSAGES, geometry->messages_size, is_new);
+    int messages_fd = open_sized(hosted, MESSAGES, flags);
     if (messages_fd < 0)
         return messages_fd;
-    struct channel *channel = &hosted->channel;
     int r = channel_map(channel, name, geometry, messages_fd, hosted->lock_fd, true);
     close(messages_fd);
+    if (r < 0)
+        return r;
+    guard_add(&hosted->guarded, channel);
     channel->doorbells = &hosted->home->doorbells;
     STOP_POINT(channel_mapped);
-    if (r < 0 || (r = slots_format(channel)) < 0 || (r = slots_adopt(channel)) < 0)
+    if ((r = slots_format(channel)) < 0 || (r = slots_adopt(channel)) < 0)
         return r;
+    if (is_new || was_cut)
+        set_seals(channel, is_new ? hosted->id : 0);
 
     slots_set_live(channel, &hosted->settings);
     STOP_POINT(channel_formatted);
@@ -99,29 +167,33 @@ int hosted_create(const struct home *home, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out)
 {
     struct geometry geometry = geometry_from_settings(settings);
-    return open_hosted((struct hosted){ .home = home, .id = id, .settings = *settings }, name,
-                       &geometry, true, out);
+    struct hosted wanted = { .home = home, .id = id, .objects.id = id, .settings = *settings };
+    if (TEMP_FAILURE_RETRY(getrandom(wanted.objects.secrets, sizeof wanted.objects.secrets, 0)) < 0)
+        return error_from_errno("getrandom: %m");
+    return open_hosted(wanted, name, &geometry, true, out);
 }
 
-int hosted_reopen(const struct home *home, uint64_t id, const char *name,
+int hosted_reopen(const struct home *home, const struct objects *objects, const char *name,
                   const struct lanebus_settings *settings, const struct geometry *geometry,
                   struct hosted **out)
 {
-    return open_hosted((struct hosted){ .home = home, .id = id, .settings = *settings }, name,
-                       geometry, false, out);
+    return open_hosted(
+        (struct hosted){
+            .home = home, .id = objects->id, .objects = *objects, .settings = *settings },
+        name, geometry, false, out);
 }
 
-void hosted_unlink(const struct home *home, uint64_t id)
+void hosted_unlink(const struct home *home, const struct objects *objects)
 {
-    shm_unlink(object_name(home, id, MESSAGES).text);
+    shm_unlink(object_name(home, objects, MESSAGES).text);
     STOP_POINT(channel_half_unlinked);
-    shm_unlink(object_name(home, id, CURSORS).text);
+    shm_unlink(object_name(home, objects, CURSORS).text);
 }
 
 void hosted_discard(struct hosted *hosted)
 {
     ledger_remove(hosted->home, hosted->id);
-    hosted_unlink(hosted->home, hosted->id);
+    hosted_unlink(hosted->home, &hosted->objects);
     hosted_free(hosted);
 }
 
@@ -131,6 +203,12 @@ void hosted_free(struct hosted *hosted)
     senders_stop(hosted);
     if (hosted->leases_due)
         LIST_REMOVE(hosted, leasing);
+    if (hosted->user)
+        user_charge(
+            hosted->user,
+            (struct quota){
+                .of = { [CHANNELS] = -1, [MEMORY] = -quota_memory_of(&hosted->settings) } });
+    guard_remove(&hosted->guarded);
     channel_unmap(&hosted->channel);
     if (hosted->lock_fd >= 0)
         close(hosted->lock_fd);

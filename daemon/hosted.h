@@ -4,19 +4,31 @@
 
 #include <sys/queue.h>
 
+#include "daemon/guard.h"
 #include "daemon/home.h"
 #include "daemon/table.h"
+#include "daemon/user.h"
 #include "shm/channel.h"
 
 enum role { PRODUCER, CONSUMER, ROLES };
 
 #define JOURNAL_FILE_SIZE 48
 
+enum object { MESSAGES, CURSORS, OBJECTS };
+
+/* What names a channel's objects. Any user could take a name that can be foreseen. */
+struct objects {
+    uint64_t id, secrets[OBJECTS];
+};
+
 struct hosted {
     struct channel channel;
     struct lanebus_settings settings;
     const struct home *home;
-    uint64_t id; /* names its objects and its ledger */
+    uint64_t id; /* names its ledger */
+    struct objects objects;
+    struct guarded guarded;
+    struct user *user; /* its owner, who is charged for it */
     bool is_static, is_from_config;
     bool is_deleted;             /* out of the registry; it stays until its members have gone */
     struct table members[ROLES]; /* of struct member */
@@ -39,12 +51,20 @@ int hosted_create(const struct home *home, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out);
 
 /* Maps the objects that an earlier daemon made. -ESTALE: they have been removed. */
-int hosted_reopen(const struct home *home, uint64_t id, const char *name,
+int hosted_reopen(const struct home *home, const struct objects *objects, const char *name,
                   const struct lanebus_settings *settings, const struct geometry *geometry,
                   struct hosted **out);
 
+/* False after a truncation, or a write over the start of an object. Any thread may call the second.
+ */
+bool hosted_has_its_size(const struct hosted *hosted);
+bool hosted_is_sealed(const struct hosted *hosted);
+
+/* For one that fails those: tells the clients that are still alive that it is deleted. */
+void hosted_abandon(struct hosted *hosted);
+
 /* Removes the objects' names. Clients keep the memory that they have mapped. */
-void hosted_unlink(const struct home *home, uint64_t id);
+void hosted_unlink(const struct home *home, const struct objects *objects);
 void hosted_free(struct hosted *hosted);
 
 /* Removes its ledger and its objects, and frees it. A journal stays. */

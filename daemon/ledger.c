@@ -49,6 +49,7 @@ int ledger_write_head(const struct hosted *hosted, bool is_dormant)
     head.is_static = hosted->is_static;
     head.is_from_config = hosted->is_from_config;
     head.is_dormant = is_dormant;
+    head.objects = hosted->objects;
     head.settings = hosted->settings;
     head.geometry = hosted->channel.geometry;
     memcpy(head.boot_id, hosted->home->boot_id, sizeof head.boot_id);

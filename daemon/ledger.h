@@ -14,6 +14,7 @@ struct ledger_head {
     char boot_id[BOOT_ID_SIZE];
     char name[LANEBUS_NAME_MAX + 1];
     char journal_file[JOURNAL_FILE_SIZE];
+    struct objects objects;
     struct lanebus_settings settings;
     struct geometry geometry;
 };
@@ -22,6 +23,7 @@ struct ledger_head {
 struct ledger_member {
     uint64_t id, client;
     int32_t pid;
+    uint32_t uid;
     uint32_t subscription; /* NO_SUBSCRIPTION if it has none */
     bool is_leased, began_subscription, may_relay, is_detached;
     char label[LANEBUS_LABEL_MAX + 1];

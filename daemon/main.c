@@ -105,6 +105,7 @@ static int serve(const struct arguments *arguments, const struct config *config,
     sigprocmask(SIG_BLOCK, &endings, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    guard_install();
 
     struct server server;
     struct watch signals = { signalfd(-1, &endings, SFD_CLOEXEC), stop_on_signal, &server, NULL };

@@ -173,6 +173,7 @@ int member_record(const struct member *member)
         .id = member->id,
         .client = member->client,
         .pid = member->identity.pid,
+        .uid = member->uid,
         .subscription = subscriber ? subscriber->slot : NO_SUBSCRIPTION,
         .is_leased = subscriber && subscriber->is_leased,
         .began_subscription = member->began_subscription,
@@ -194,6 +195,7 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
     *member = (struct member){
         .id = entry->id,
         .client = entry->client,
+        .uid = entry->uid,
         .hosted = hosted,
         .role = role,
         .slot = slot,
@@ -235,7 +237,10 @@ void members_orphan(struct members *members, struct member_list *list)
     struct member *member;
     TAILQ_FOREACH(member, list, link)
         member->list = &members->orphans;
+    /* Ahead of the older ones, which have mostly been found alive. */
+    TAILQ_CONCAT(list, &members->orphans, link);
     TAILQ_CONCAT(&members->orphans, list, link);
+    members->round++;
 }
 
 static bool is_alive(const struct member *member)
@@ -256,13 +261,25 @@ static struct hosted *bury(struct members *members, struct member *member)
     return hosted;
 }
 
-void members_reap(struct members *members, struct member_list *list)
+static void move_to_back(struct member *member)
 {
-    for (struct member *next = TAILQ_FIRST(list), *member; (member = next);) {
-        next = TAILQ_NEXT(member, link);
-        if (!is_alive(member))
+    TAILQ_REMOVE(member->list, member, link);
+    TAILQ_INSERT_TAIL(member->list, member, link);
+}
+
+bool members_reap(struct members *members, int64_t deadline)
+{
+    for (struct member *member;
+         (member = TAILQ_FIRST(&members->orphans)) && member->round != members->round;) {
+        if (clock_ns(CLOCK_MONOTONIC) >= deadline)
+            return false;
+        member->round = members->round;
+        if (is_alive(member))
+            move_to_back(member);
+        else
             registry_review(members->registry, bury(members, member));
     }
+    return true;
 }
 
 void members_reap_channel(struct members *members, struct hosted *hosted)
@@ -280,12 +297,10 @@ void members_reap_channel(struct members *members, struct hosted *hosted)
 void members_spot_check(struct members *members, struct member_list *list)
 {
     struct member *member = TAILQ_FIRST(list);
-    if (member && !is_alive(member)) {
-        members_reap(members, list);
-    } else if (member) {
-        TAILQ_REMOVE(list, member, link);
-        TAILQ_INSERT_TAIL(list, member, link);
-    }
+    if (member && !is_alive(member))
+        members_orphan(members, list);
+    else if (member)
+        move_to_back(member);
 }
 
 void members_forget(struct members *members, struct hosted *hosted)

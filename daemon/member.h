@@ -10,6 +10,7 @@ TAILQ_HEAD(member_list, member);
 
 struct member {
     uint64_t id, client;
+    uid_t uid;
     struct hosted *hosted;
     enum role role;
     uint32_t slot;
@@ -20,6 +21,7 @@ struct member {
     bool began_subscription, may_relay, is_detached;
     uint32_t block;
 
+    uint64_t round;           /* the latest in which it was tested as an orphan */
     struct member_list *list; /* that of its connection, or that of the orphans */
     TAILQ_ENTRY(member) link;
 };
@@ -30,11 +32,12 @@ struct members {
 
     /* Their connection has gone. That only says when to look: the lock says who is dead. */
     struct member_list orphans;
+    uint64_t round;      /* raised to have them all tested again */
     bool some_have_died; /* since the caller last cleared this */
 };
 
-/* Gives a member, of which `hosted`, `list`, `client` and the pid are set, what an open has asked
- * for: its slot, its subscription, and the descriptors to send to it. */
+/* Gives a member, of which `hosted`, `list`, `client`, `uid` and the pid are set, what an open has
+ * asked for: its slot, its subscription, and the descriptors to send to it. */
 int members_admit(struct members *members, const struct member *applicant,
                   const struct control_request *request, struct member **out, int fds[2]);
 
@@ -49,11 +52,11 @@ struct member *members_find(const struct members *members, uint64_t id);
 void members_remove(struct members *members, struct member *member);
 void members_orphan(struct members *members, struct member_list *list);
 
-/* Removes those on a list that are dead. */
-void members_reap(struct members *members, struct member_list *list);
+/* Removes dead orphans until a deadline. Returns whether it has tested all in this round. */
+bool members_reap(struct members *members, int64_t deadline);
 
 /* Tests one member of a live connection, a different one each time. A hang-up never comes if a
- * forked child holds the socket, but then all of them are dead. */
+ * forked child holds the socket, but then all of them are dead, and it orphans them. */
 void members_spot_check(struct members *members, struct member_list *list);
 
 /* Removes the dead among the orphans of one channel, if it has few. */

@@ -27,6 +27,7 @@ struct recorder {
     _Atomic bool stop, has_news;
     struct event own_event; /* to sleep on, if messages are none of its business */
 
+    const struct hosted *hosted; /* only for its seals */
     struct channel *channel;
     const struct store *store;
     const char *file, *boot_id;
@@ -77,6 +78,13 @@ static int report(struct recorder *recorder)
     return error;
 }
 
+/* Wiped memory reads as an empty channel, which must not take the place of what is on disk. */
+static void fail_if_wiped(const struct recorder *recorder, struct segment *segment)
+{
+    if (!hosted_is_sealed(recorder->hosted) && !segment->error)
+        segment->error = -EBADMSG;
+}
+
 /* Returns whether it wrote anything. */
 static bool add_progress(struct recorder *recorder, struct segment *segment, bool always,
                          unsigned flags)
@@ -86,6 +94,7 @@ static bool add_progress(struct recorder *recorder, struct segment *segment, boo
     bool is_due = r == 0 && (always || !progress_equals(&progress, &recorder->progress));
     if (r < 0 && !segment->error)
         segment->error = r;
+    fail_if_wiped(recorder, segment);
     if (is_due) {
         segment_append(segment, JOURNAL_PROGRESS, flags, progress.body, progress.size);
         free(recorder->progress.body);
@@ -103,6 +112,7 @@ static int write_batch(struct recorder *recorder, struct transcript *transcript,
     add_progress(recorder, &transcript->segment, true, flags);
     if (recorder->channel->geometry.journals)
         transcript_catch_up(transcript);
+    fail_if_wiped(recorder, &transcript->segment);
     return segment_commit(&transcript->segment);
 }
 
@@ -229,10 +239,11 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void rouse(struct recorder *recorder, _Atomic bool *reason)
+static void rouse(void *argument)
 {
-    atomic_store(reason, true);
+    struct recorder *recorder = argument;
     event_wake(&recorder->own_event);
+    event_prepare(event_of(recorder)); /* in case a client has cleared the word */
     event_wake(event_of(recorder));
 }
 
@@ -263,6 +274,7 @@ int recorder_start(struct hosted *hosted, struct store *store)
         return daemon_out_of_memory();
     *recorder = (struct recorder){ .turnstile = PTHREAD_MUTEX_INITIALIZER,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .hosted = hosted,
                                    .channel = &hosted->channel,
                                    .store = store,
                                    .file = hosted->journal_file,
@@ -301,7 +313,8 @@ int recorder_sync(struct hosted *hosted)
     if (r == 0)
         r = explain(recorder, write_everything(recorder, 0));
     pthread_mutex_unlock(&recorder->lock);
-    rouse(recorder, &recorder->has_news);
+    atomic_store(&recorder->has_news, true);
+    rouse(recorder);
     return r;
 }
 
@@ -310,8 +323,8 @@ bool recorder_stop(struct hosted *hosted, bool is_final)
     struct recorder *recorder = hosted->recorder;
     if (!recorder)
         return true;
-    rouse(recorder, &recorder->stop);
-    pthread_join(recorder->thread, NULL);
+    atomic_store(&recorder->stop, true);
+    thread_join(recorder->thread, rouse, recorder);
     /* Twice, so that damage to the batch with the last messages cannot pass for a torn tail. */
     bool is_written =
         hosted->is_deleted || (write_everything(recorder, 0) == 0 &&

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemon/ledger.h"
 #include "daemon/log.h"
@@ -35,6 +36,7 @@ void registry_init(struct registry *registry, const struct home *home, struct st
     *registry = (struct registry){ .home = home,
                                    .config = config,
                                    .store = store,
+                                   .users.config = config,
                                    .last_id = clock_ns(CLOCK_REALTIME) / NS_PER_US };
 }
 
@@ -65,6 +67,27 @@ int registry_find(const struct registry *registry, const char *name, struct host
         return error_set(-ENOENT, "there is no channel \"%s\"", name);
     *hosted = hosted_of(*found);
     return 0;
+}
+
+struct successor {
+    const char *name, *least_above;
+};
+
+/* Never matches, so the search goes down to a leaf, and passes the successor on its way. */
+static int note_if_above(const void *key, const void *name)
+{
+    struct successor *successor = (struct successor *)key;
+    if (strcmp(successor->name, name) >= 0)
+        return 1;
+    successor->least_above = name;
+    return -1;
+}
+
+struct hosted *registry_after(const struct registry *registry, const char *name)
+{
+    struct successor successor = { name, NULL };
+    tfind(&successor, &registry->by_name, note_if_above);
+    return successor.least_above ? hosted_of(successor.least_above) : NULL;
 }
 
 struct ghost *registry_find_ghost(const struct registry *registry, const char *name)
@@ -111,9 +134,26 @@ static int remove_journal(struct registry *registry, struct hosted *hosted)
     return hosted->journal_file[0] ? store_remove(registry->store, hosted->journal_file) : 0;
 }
 
+static struct quota cost_of(const struct lanebus_settings *settings)
+{
+    return (struct quota){ .of = { [CHANNELS] = 1, [MEMORY] = quota_memory_of(settings) } };
+}
+
+static int find_owner(struct registry *registry, struct lanebus_settings *settings,
+                      struct user **owner)
+{
+    if (!settings->owner[0])
+        snprintf(settings->owner, sizeof settings->owner, "%u", geteuid());
+    return users_get(&registry->users, settings_owner(settings), owner);
+}
+
 int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new)
 {
-    int r = start_journal(registry, hosted, is_new);
+    int r = find_owner(registry, &hosted->settings, &hosted->user);
+    if (r < 0)
+        return r;
+    user_charge(hosted->user, cost_of(&hosted->settings));
+    r = start_journal(registry, hosted, is_new);
     STOP_POINT(channel_journal_started);
     if (r == 0)
         r = ledger_write_head(hosted, false);
@@ -150,8 +190,11 @@ static int create(struct registry *registry, const char *name,
     if (!is_static)
         settings.persist = LANEBUS_PERSIST_NONE;
 
+    struct user *owner;
     int r = check_dead_letter(name, stated);
-    if (r < 0 || (r = registry_build(registry, name, &settings, hosted)) < 0)
+    if (r < 0 || (r = find_owner(registry, &settings, &owner)) < 0 ||
+        (r = user_check_quota(owner, cost_of(&settings))) < 0 ||
+        (r = registry_build(registry, name, &settings, hosted)) < 0)
         return r;
     (*hosted)->is_static = is_static;
     r = registry_enter(registry, *hosted, true);
@@ -183,6 +226,20 @@ int registry_create_static(struct registry *registry, const char *name,
     return ledger_write_head(hosted, false);
 }
 
+static int apply_change(struct hosted *hosted, const struct lanebus_settings *stated)
+{
+    struct lanebus_settings changed = hosted->settings;
+    settings_overlay(&changed, stated);
+    struct quota more = { .of[MEMORY] =
+                              quota_memory_of(&changed) - quota_memory_of(&hosted->settings) };
+    int r = user_check_quota(hosted->user, more);
+    if (r == 0) {
+        user_charge(hosted->user, more);
+        hosted->settings = changed;
+    }
+    return r;
+}
+
 int registry_change(struct registry *registry, const char *name,
                     const struct lanebus_settings *stated)
 {
@@ -192,8 +249,9 @@ int registry_change(struct registry *registry, const char *name,
         r = settings_allow_change(name, &hosted->settings, stated);
     if (r == 0)
         r = check_dead_letter(name, stated);
+    if (r == 0)
+        r = apply_change(hosted, stated);
     if (r == 0) {
-        settings_overlay(&hosted->settings, stated);
         slots_set_live(&hosted->channel, &hosted->settings);
         STOP_POINT(settings_published);
         senders_adjust(hosted);
@@ -213,7 +271,13 @@ static void remove_name(struct registry *registry, struct hosted *hosted)
     hosted->is_deleted = true;
     ledger_remove(hosted->home, hosted->id);
     STOP_POINT(channel_out_of_ledger);
-    hosted_unlink(hosted->home, hosted->id);
+    hosted_unlink(hosted->home, &hosted->objects);
+}
+
+void registry_remove(struct registry *registry, struct hosted *hosted)
+{
+    remove_name(registry, hosted);
+    registry_review(registry, hosted);
 }
 
 int registry_delete(struct registry *registry, const char *name)
@@ -227,8 +291,7 @@ int registry_delete(struct registry *registry, const char *name)
     STOP_POINT(channel_journal_removed);
     slots_mark_deleted(&hosted->channel);
     STOP_POINT(channel_marked_deleted);
-    remove_name(registry, hosted);
-    registry_review(registry, hosted);
+    registry_remove(registry, hosted);
     return r;
 }
 

@@ -10,6 +10,7 @@ struct registry {
     const struct home *home;
     const struct config *config;
     struct store *store;
+    struct users users;
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
     uint64_t last_id;
@@ -39,6 +40,9 @@ int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new
 
 int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
 
+/* The first channel whose name comes after this one, or NULL. */
+struct hosted *registry_after(const struct registry *registry, const char *name);
+
 struct ghost *registry_find_ghost(const struct registry *registry, const char *name);
 
 /* Finds a channel that has the stated settings. A new one is dynamic, and the caller either makes
@@ -51,6 +55,9 @@ int registry_create_static(struct registry *registry, const char *name,
 int registry_change(struct registry *registry, const char *name,
                     const struct lanebus_settings *stated);
 int registry_delete(struct registry *registry, const char *name);
+
+/* Takes away its name, its ledger and its objects. It stays until its members have gone. */
+void registry_remove(struct registry *registry, struct hosted *hosted);
 
 /* Frees a channel if nothing keeps it any more. */
 void registry_review(struct registry *registry, struct hosted *hosted);

@@ -1,11 +1,9 @@
 #include "daemon/requests.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "daemon/inspect.h"
 #include "daemon/operator.h"
+#include "daemon/salvage.h"
 #include "daemon/survey.h"
 #include "daemon/warden.h"
 #include "shm/settings.h"
@@ -43,7 +41,8 @@ static int open_member(struct connection *connection, const struct control_reque
                        struct answer *answer)
 {
     struct server *server = connection->server;
-    struct member *member, applicant = { .identity.pid = connection->peer.pid,
+    struct member *member, applicant = { .identity.pid = connection->caller.pid,
+                                         .uid = connection->user->uid,
                                          .client = connection->client,
                                          .list = &connection->members };
     int r = registry_obtain(&server->registry, request->name, &request->settings,
@@ -61,8 +60,8 @@ static int open_member(struct connection *connection, const struct control_reque
             slots_force_fences(&hosted->channel);
         describe_member(member, &answer->reply);
         answer->fd_count = 2;
-        answer->reply.pid = connection->peer.pid;
-        answer->reply.uid = connection->peer.uid;
+        answer->reply.pid = connection->caller.pid;
+        answer->reply.uid = connection->user->uid;
     }
     registry_review(&server->registry, hosted);
     return r;
@@ -73,9 +72,10 @@ static void hear_of_member(struct connection *connection, const struct control_r
     struct members *members = &connection->server->members;
     struct member *member = members_find(members, request->attachment);
     if (!member && request->operation == CONTROL_CLOSE)
-        succession_note_close(&connection->server->succession, connection->client,
-                              request->attachment, NULL);
-    if (!member || member->client != connection->client)
+        succession_note_close(&connection->server->succession, connection->user->uid,
+                              connection->client, request->attachment, NULL);
+    /* A client states its own id, so that alone proves nothing. */
+    if (!member || member->client != connection->client || member->uid != connection->user->uid)
         return;
     if (request->operation == CONTROL_CLOSE)
         members_remove(members, member);
@@ -98,50 +98,6 @@ static int operate(struct registry *registry, const struct control_request *requ
         r = operator_purge(hosted, request->subscription,
                            request->operation == CONTROL_PURGE_PARKED, count);
     registry_review(registry, hosted);
-    return r;
-}
-
-struct listing {
-    FILE *file;
-    uint64_t count;
-    int status;
-};
-
-static void list_channel(struct hosted *hosted, void *context)
-{
-    struct listing *listing = context;
-    if (listing->status == 0)
-        listing->status = inspect_channel(hosted, listing->file);
-    listing->count++;
-}
-
-/* A file holds a listing of any size, all from one moment, and costs the daemon no waiting. */
-static int describe_channels(struct registry *registry, const char *name, struct answer *answer)
-{
-    struct hosted *hosted = NULL;
-    int r = name[0] ? registry_find(registry, name, &hosted) : 0;
-    if (r < 0)
-        return r;
-    int fd = memfd_create("lanebus-stat", MFD_CLOEXEC);
-    struct listing listing = { .file = fd < 0 ? NULL : fdopen(fd, "w") };
-    if (!listing.file) {
-        r = error_from_errno("the daemon cannot make a file for the stat: %m");
-        if (fd >= 0)
-            close(fd);
-        return r;
-    }
-    if (hosted)
-        list_channel(hosted, &listing);
-    else
-        registry_visit(registry, list_channel, &listing);
-
-    r = listing.status;
-    if (r == 0 &&
-        (fflush(listing.file) != 0 || ferror(listing.file) || (answer->fds[0] = dup(fd)) < 0))
-        r = error_from_errno("the daemon cannot write the stat: %m");
-    fclose(listing.file);
-    answer->fd_count = r == 0;
-    answer->reply.count = listing.count;
     return r;
 }
 
@@ -172,6 +128,7 @@ static int greet(struct connection *connection, const struct control_request *re
 static int bring_up_to_date(struct server *server, const char *name)
 {
     struct hosted *hosted;
+    salvage_check_one(&server->registry, name);
     if (!TAILQ_EMPTY(&server->members.orphans) &&
         registry_find(&server->registry, name, &hosted) == 0 && hosted_has_members(hosted)) {
         members_reap_channel(&server->members, hosted);
@@ -180,29 +137,38 @@ static int bring_up_to_date(struct server *server, const char *name)
     return succession_check_ghosts(&server->succession, name);
 }
 
-static int serve_channel_request(struct connection *connection, struct control_request *request,
-                                 struct answer *answer)
+static int check_request(struct control_request *request)
 {
-    struct registry *registry = &connection->server->registry;
     request->name[sizeof request->name - 1] = '\0';
     request->label[sizeof request->label - 1] = '\0';
     request->subscription[sizeof request->subscription - 1] = '\0';
-    if (request->flags & CONTROL_HAS_LEFT)
-        succession_note_close(&connection->server->succession, connection->client, 0,
-                              request->name);
-    int r = request->name[0] ? bring_up_to_date(connection->server, request->name) : 0;
-    if (r < 0)
-        return request->operation == CONTROL_DELETE
-                   ? succession_delete_ghost(&connection->server->succession, request->name)
-                   : r;
-    if (request->operation == CONTROL_STAT)
-        return describe_channels(registry, request->name, answer);
+    bool is_listing = request->operation == CONTROL_STAT && !request->name[0];
+    int r = is_listing ? 0 : name_check("channel", request->name);
+    if (r == 0 && request->subscription[0])
+        r = name_check("subscription", request->subscription);
+    return r < 0 ? r : settings_check(&request->settings);
+}
 
-    r = name_check("channel", request->name);
-    if (r < 0 || (r = settings_check(&request->settings)) < 0 ||
-        (request->subscription[0] && (r = name_check("subscription", request->subscription)) < 0))
+static int serve_channel_request(struct connection *connection, struct control_request *request,
+                                 struct answer *answer)
+{
+    struct server *server = connection->server;
+    struct registry *registry = &server->registry;
+    int r = check_request(request);
+    if (r < 0)
         return r;
+    if (request->flags & CONTROL_HAS_LEFT)
+        succession_note_close(&server->succession, connection->user->uid, connection->client, 0,
+                              request->name);
+    r = bring_up_to_date(server, request->name);
+    if (r < 0 && request->operation == CONTROL_DELETE && connection->caller.runs_bus)
+        return succession_delete_ghost(&server->succession, request->name);
+    if (r < 0 || (r = access_authorize(registry, &connection->caller, request)) < 0)
+        return r;
+
     switch (request->operation) {
+    case CONTROL_STAT:
+        return listing_begin(registry, &connection->caller, request->name, &connection->listing);
     case CONTROL_CREATE:
         return registry_create_static(registry, request->name, &request->settings);
     case CONTROL_SET:
@@ -224,26 +190,41 @@ static int serve_channel_request(struct connection *connection, struct control_r
     }
 }
 
+static int stop(struct connection *connection)
+{
+    if (!connection->caller.runs_bus)
+        return error_set(-EACCES, "only the bus's admins stop it, and user %u is not one",
+                         connection->user->uid);
+    connection->awaits_stop = connection->server->stopping = connection->server->has_ended = true;
+    return 0;
+}
+
 bool requests_serve(struct connection *connection, struct control_request *request,
                     struct answer *answer)
 {
-    answer->reply.serial = request->serial;
     switch (request->operation) {
-
     case CONTROL_CLOSE:
     case CONTROL_REVIEW:
         hear_of_member(connection, request);
         return false;
     case CONTROL_STOP:
-        connection->stop_serial = request->serial;
-        connection->server->stopping = connection->server->has_ended = true;
-        return false;
-    default:
-        answer->reply.status = request->operation == CONTROL_HELLO
-                                   ? greet(connection, request, answer)
-                                   : serve_channel_request(connection, request, answer);
-        if (answer->reply.status < 0)
-            snprintf(answer->reply.error, sizeof answer->reply.error, "%s", error_text());
+        return (answer->reply.status = stop(connection)) < 0;
+    case CONTROL_HELLO:
+        answer->reply.status = greet(connection, request, answer);
         return true;
+    default:
+        answer->reply.status = serve_channel_request(connection, request, answer);
+        return !connection->listing || requests_resume(connection, answer);
     }
+}
+
+bool requests_resume(struct connection *connection, struct answer *answer)
+{
+    int r = listing_step(connection->listing, &answer->fds[0], &answer->reply.count);
+    if (r > 0)
+        return false;
+    listing_free(&connection->listing);
+    answer->reply.status = r;
+    answer->fd_count = r == 0;
+    return true;
 }

@@ -12,3 +12,6 @@ struct answer {
 /* Fills in a zeroed answer, and returns whether it is to be sent. */
 bool requests_serve(struct connection *connection, struct control_request *request,
                     struct answer *answer);
+
+/* The same for the next step of the connection's listing. */
+bool requests_resume(struct connection *connection, struct answer *answer);

@@ -30,6 +30,11 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void rouse(void *sender)
+{
+    relay_rouse_threads(((struct sender *)sender)->channel);
+}
+
 static bool start_one(struct senders *senders, const struct channel *channel)
 {
     struct sender *sender = &senders->threads[senders->count];
@@ -55,8 +60,7 @@ static void resize(struct hosted *hosted, uint32_t wanted)
     while (senders->count > wanted) {
         struct sender *last = &senders->threads[--senders->count];
         atomic_store(&last->stop, true);
-        relay_rouse_threads(channel);
-        pthread_join(last->thread, NULL);
+        thread_join(last->thread, rouse, last);
     }
     if (senders->count == 0) {
         free(senders);

@@ -4,6 +4,7 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
+#include "daemon/salvage.h"
 #include "daemon/warden.h"
 
 #define TICK_NS NS_PER_S
@@ -11,17 +12,26 @@
 /* A dying process often hangs up a moment before the kernel drops its lock. */
 #define FIRST_ORPHAN_PAUSE_NS (100 * NS_PER_US)
 
-static void accept_connection(struct watch *watch)
+/* Of each turn, so that the end of a client with thousands of channels delays nobody. */
+#define REAPING_SLICE_NS (200 * NS_PER_US)
+
+/* Who is in the kernel's queue cannot be seen, so it has to move fast. */
+#define ACCEPTS_PER_TURN 32
+
+static void accept_connections(struct watch *watch)
 {
     struct server *server = watch->owner;
-    int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd >= 0) {
-        if (connection_open(server, fd) < 0)
-            log_line("%s", error_text());
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-        /* Out of descriptors, most likely. It would stay readable, so rest until the next tick. */
-        log_line("cannot accept a connection: %m");
-        loop_forget(server->loop, watch);
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (fd < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+            /* Out of descriptors, most likely. It would stay readable, so rest until the next tick.
+             */
+            log_line("cannot accept a connection: %m");
+            loop_forget(server->loop, watch);
+        }
+        if (fd < 0)
+            return;
+        connection_open(server, fd);
     }
 }
 
@@ -67,9 +77,10 @@ int server_open(struct server *server, const char *directory, const char *state_
         .orphan_pause_ns = TICK_NS,
     };
     TAILQ_INIT(&server->members.orphans);
+    TAILQ_INIT(&server->backlogged);
     registry_init(&server->registry, &server->home, &server->store, config);
 
-    int r = home_claim(&server->home, directory);
+    int r = home_claim(&server->home, directory, config->users[0] || config->admins[0]);
     if (r == 0)
         r = loop_open(loop_kind, &server->loop);
     if (r == 0)
@@ -80,7 +91,7 @@ int server_open(struct server *server, const char *directory, const char *state_
         r = create_static_channels(server, config);
     if (r == 0)
         r = home_listen(&server->home);
-    server->listener = (struct watch){ server->home.listener, accept_connection, server, NULL };
+    server->listener = (struct watch){ server->home.listener, accept_connections, server, NULL };
     return r < 0 ? r : loop_watch(server->loop, &server->listener);
 }
 
@@ -92,9 +103,8 @@ void server_check_orphans(struct server *server)
 
 static void tick(struct server *server)
 {
-    struct connection *connection;
-    LIST_FOREACH(connection, &server->connections, link)
-        members_spot_check(&server->members, &connection->members);
+    connection_tick_all(server);
+    salvage_check_all(&server->registry);
     registry_tick(&server->registry);
     succession_sweep_ghosts(&server->succession);
     if (server->members.some_have_died)
@@ -104,28 +114,38 @@ static void tick(struct server *server)
 }
 
 /* Returns when to call again. */
-static int64_t run_timers(struct server *server, int64_t now)
+static int64_t reap_orphans(struct server *server, int64_t now)
 {
+    struct members *members = &server->members;
     if (now >= server->next_orphan_check) {
-        members_reap(&server->members, &server->members.orphans);
-        server->next_orphan_check =
-            TAILQ_EMPTY(&server->members.orphans) ? NEVER : now + server->orphan_pause_ns;
+        members->round++;
+        server->next_orphan_check = now + server->orphan_pause_ns;
         server->orphan_pause_ns = MIN(2 * server->orphan_pause_ns, TICK_NS);
     }
+    if (!members_reap(members, deadline_after(REAPING_SLICE_NS)))
+        return now;
+    return TAILQ_EMPTY(&members->orphans) ? NEVER : server->next_orphan_check;
+}
+
+/* The same. */
+static int64_t run_timers(struct server *server, int64_t now)
+{
     if (now >= server->next_tick) {
         tick(server);
         server->next_tick = now + TICK_NS;
     }
+    int64_t orphans_due = reap_orphans(server, now);
     int64_t leases_due = warden_review_due(&server->registry, now);
-    return MIN(MIN(server->next_tick, server->next_orphan_check), MAX(leases_due, now));
+    return MIN(MIN(server->next_tick, orphans_due), MAX(leases_due, now));
 }
 
 int server_run(struct server *server)
 {
     int r = 0;
     while (r == 0 && !server->stopping) {
-        int64_t now = clock_ns(CLOCK_MONOTONIC);
-        r = server->loop->backend->turn(server->loop, run_timers(server, now) - now);
+        bool some_wait = connection_serve_waiting(server);
+        int64_t now = clock_ns(CLOCK_MONOTONIC), pause_ns = run_timers(server, now) - now;
+        r = server->loop->backend->turn(server->loop, some_wait || server->stopping ? 0 : pause_ns);
     }
     return r;
 }
@@ -142,6 +162,7 @@ void server_close(struct server *server)
 
     /* Last, so that whoever asked for the stop can start another daemon at once. */
     connection_close_all(server);
+    users_free(&server->registry.users);
     if (server->loop)
         server->loop->backend->close(server->loop);
     server->loop = NULL;

@@ -15,6 +15,8 @@ struct server {
     struct succession succession;
     LIST_HEAD(, connection) connections;
     struct watch listener;
+    uint64_t turn;
+    TAILQ_HEAD(, user) backlogged; /* those with connections that wait */
 
     int64_t next_tick;
     int64_t next_orphan_check, orphan_pause_ns;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "daemon/adopt.h"
@@ -76,7 +77,7 @@ static void take_over_ledger(struct succession *succession, const char *file)
     registry_note_id(registry, found.id);
     int r = ledger_read(registry->home, found.id, &found.ledger, &found.row_count);
     if (r == 0) {
-        r = adopt_channel(succession->members, found.id, found.ledger, found.row_count);
+        r = adopt_channel(succession->members, found.ledger, found.row_count);
         if (r < 0 && r != -EIDRM && r != -ESTALE)
             log_line("cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
         if (r < 0 && r != -EIDRM && !is_shortage(r) && has_live_client(registry->home, &found))
@@ -96,7 +97,7 @@ static void remove_if_unowned(struct succession *succession, const char *object)
     uint64_t id =
         strncmp(object, home->shm_prefix, length) == 0 ? strtoull(object + length, NULL, 16) : 0;
     if (id && !ledger_exists(home, id))
-        hosted_unlink(home, id);
+        shm_unlink(object);
 }
 
 struct claim {
@@ -155,7 +156,7 @@ static void lay_ghost(struct registry *registry, struct ghost *ghost)
 {
     if (ghost->ledger) {
         ledger_remove(registry->home, ghost->id);
-        hosted_unlink(registry->home, ghost->id);
+        hosted_unlink(registry->home, &ghost->ledger->head.objects);
     }
     free_ghost(ghost);
 }
@@ -189,8 +190,8 @@ void succession_sweep_ghosts(struct succession *succession)
     }
 }
 
-void succession_note_close(struct succession *succession, uint64_t client, uint64_t member,
-                           const char *name)
+void succession_note_close(struct succession *succession, uid_t uid, uint64_t client,
+                           uint64_t member, const char *name)
 {
     struct ghost *ghost;
     LIST_FOREACH(ghost, &succession->members->registry->ghosts, link) {
@@ -198,7 +199,8 @@ void succession_note_close(struct succession *succession, uint64_t client, uint6
         for (uint32_t slot = 0; slot < ghost->row_count; slot++) {
             for (enum role role = 0; role < ROLES; role++) {
                 struct ledger_member *entry = &ghost->ledger->rows[slot].members[role];
-                if (entry->client == client && (is_named || entry->id == member))
+                if (entry->client == client && entry->uid == uid &&
+                    (is_named || entry->id == member))
                     entry->id = 0;
             }
         }
@@ -234,7 +236,7 @@ static void leave_channel(struct hosted *hosted, void *context)
         hosted_free(hosted);
     } else if (!departure->has_ended && hosted->is_static && !persists && !hosted->is_from_config &&
                ledger_write_head(hosted, true) == 0) {
-        hosted_unlink(hosted->home, hosted->id);
+        hosted_unlink(hosted->home, &hosted->objects);
         hosted_free(hosted);
     } else {
         hosted_discard(hosted);
@@ -244,7 +246,8 @@ static void leave_channel(struct hosted *hosted, void *context)
 void succession_leave(struct succession *succession, bool has_ended)
 {
     struct members *members = succession->members;
-    members_reap(members, &members->orphans);
+    members->round++;
+    members_reap(members, NEVER);
     registry_close(members->registry, leave_channel, &(struct departure){ members, has_ended });
     for (struct member *member;
          (member = TAILQ_FIRST(&members->orphans));) { /* of deleted channels */

@@ -19,8 +19,8 @@ int succession_check_ghosts(struct succession *succession, const char *name);
 void succession_sweep_ghosts(struct succession *succession);
 
 /* A client has closed that member, or all that it had on the channel of that name. */
-void succession_note_close(struct succession *succession, uint64_t client, uint64_t member,
-                           const char *name);
+void succession_note_close(struct succession *succession, uid_t uid, uint64_t client,
+                           uint64_t member, const char *name);
 
 /* -ENOENT if no ghost has that name. */
 int succession_delete_ghost(struct succession *succession, const char *name);

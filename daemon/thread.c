@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "daemon/guard.h"
 #include "shm/error.h"
 
 #define STACK_SIZE (256 << 10)
@@ -12,6 +13,7 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
     sigset_t all;
     pthread_attr_t attributes;
     sigfillset(&all);
+    sigdelset(&all, SIGBUS); /* see guard.h */
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_attr_setsigmask_np(&attributes, &all);
@@ -21,4 +23,15 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
         return error_set(-error, "the daemon cannot start a thread: %s", strerrordesc_np(error));
     pthread_setname_np(*thread, name);
     return 0;
+}
+
+void thread_join(pthread_t thread, void (*rouse)(void *), void *argument)
+{
+    for (;;) {
+        rouse(argument);
+        struct timespec until = timespec_from_ns(deadline_after(NS_PER_MS));
+        if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+            return;
+        guard_nudge(thread);
+    }
 }

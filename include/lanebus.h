@@ -61,6 +61,8 @@ struct lanebus_options {
 };
 
 /* -ECONNREFUSED: no daemon runs. -ETIMEDOUT: it does not answer. -EPROTO: another version.
+ * -EACCES: the bus is not shared with this user. -EDQUOT: that user has too many connections.
+ * On a shared bus, any call that names a channel can give those two as well.
  * If the daemon goes later, calls that need it wait for the next one, up to the timeout. */
 int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus);
 
@@ -112,7 +114,13 @@ enum {
     LANEBUS_SET_MAX_SENDERS = 1 << 17,
     LANEBUS_SET_PERSIST = 1 << 18,
     LANEBUS_SET_DEAD_LETTER = 1 << 19,
+    LANEBUS_SET_OWNER = 1 << 20,
+    LANEBUS_SET_MAY_RECEIVE = 1 << 21,
+    LANEBUS_SET_MAY_SEND = 1 << 22,
+    LANEBUS_SET_MAY_ADMINISTER = 1 << 23,
 };
+
+#define LANEBUS_ACCOUNTS_SIZE 256
 
 /* A setting is stated if its field is not zero or empty, or if its bit is in `stated`. */
 struct lanebus_settings {
@@ -137,6 +145,13 @@ struct lanebus_settings {
     int64_t senders, max_senders; /* sender threads, at first and at most */
     int64_t persist;              /* enum lanebus_persist; fixed; only for static channels */
     char dead_letter[LANEBUS_NAME_MAX + 1]; /* empty: none */
+
+    /* For a shared bus (docs/security.md). A list is like "alice, @video" or "*", and reads back as
+     * numbers. Each right includes those before it, and the owner has all. */
+    char owner[LANEBUS_ACCOUNTS_SIZE]; /* one user; fixed */
+    char may_receive[LANEBUS_ACCOUNTS_SIZE];
+    char may_send[LANEBUS_ACCOUNTS_SIZE];
+    char may_administer[LANEBUS_ACCOUNTS_SIZE];
 };
 
 struct lanebus_setting_info {
@@ -144,7 +159,7 @@ struct lanebus_setting_info {
     const char *values;  /* "block, oldest, lowest, newest or reject" */
     const char *summary; /* one line of help */
     bool fixed;          /* cannot change on a live channel */
-    bool numeric;        /* its field is a quantity, not a word or a name */
+    bool numeric;        /* its field is a quantity, not a word or text */
 };
 
 /* Describes the index-th setting; NULL past the last. */
@@ -156,8 +171,7 @@ int lanebus_settings_parse(struct lanebus_settings *settings, const char *name, 
 #define LANEBUS_SETTING_TEXT_SIZE (LANEBUS_NAME_MAX + 1)
 
 /* Writes the index-th setting in the form that lanebus_settings_parse() reads. Returns its field,
- * or 0 for a name.
- */
+ * or 0 for one that is text. */
 int64_t lanebus_settings_format(const struct lanebus_settings *settings, size_t index,
                                 char text[LANEBUS_SETTING_TEXT_SIZE]);
 

@@ -30,7 +30,7 @@ int options_read(void *ours, size_t our_size, const void *theirs, const char *wh
 int options_read_settings(struct lanebus_settings *ours, const struct lanebus_settings *theirs)
 {
     int r = options_read(ours, sizeof *ours, theirs, "lanebus_settings");
-    return r < 0 ? r : settings_check(ours);
+    return r < 0 ? r : settings_check_with_names(ours);
 }
 
 void options_write_settings(struct lanebus_settings *theirs, const struct lanebus_settings *ours)

@@ -62,7 +62,8 @@ static int receive_reply(struct lanebus *bus, struct control_reply *reply, struc
                              .msg_controllen = sizeof control };
     ssize_t size;
     while ((size = recvmsg(bus->socket, &packet, MSG_CMSG_CLOEXEC)) < 0) {
-        int r = wait_for_socket(bus, POLLIN, deadline);
+        /* A reset is reported once, ahead of what the daemon sent before it hung up. */
+        int r = errno == ECONNRESET ? 0 : wait_for_socket(bus, POLLIN, deadline);
         if (r < 0)
             return r;
     }
@@ -93,11 +94,13 @@ int packet_exchange(struct lanebus *bus, struct control_request *request,
     int r = send_request(bus, request, deadline);
     bus->requests_sent += r == 0;
     STOP_POINT(request_sent);
+    if (r == -ECONNRESET) /* it may have said why */
+        r = 0;
     while (r == 0) {
         struct received_fds got = { .count = 0 };
         r = receive_reply(bus, reply, &got, deadline);
         bool is_reply = r == 0;
-        if (is_reply && reply->serial == request->serial) {
+        if (is_reply && (reply->serial == request->serial || reply->serial == CONTROL_REFUSAL)) {
             if (reply->status < 0)
                 r = error_set(reply->status, "%.*s", (int)sizeof reply->error, reply->error);
             else if (got.count != fd_count)

@@ -3,9 +3,13 @@
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DRAIN_BATCH 16
+
+/* More than a socket holds, so only a peer that floods it meets this. */
+#define DRAIN_MAX 4096
 
 static void close_resource(struct resource *resource)
 {
@@ -29,7 +33,10 @@ static int bind_socket(struct poller *poller)
         return error_from_errno("cannot make the socket %s: %m", address.sun_path);
     poller->doorbell = doorbell;
     STOP_POINT(poller_bound);
-    return 0;
+    /* Whatever the umask, for a peer may be another user. The folder keeps strangers out. */
+    return chmod(address.sun_path, 0666) < 0
+               ? error_from_errno("cannot open up the socket %s: %m", address.sun_path)
+               : 0;
 }
 
 int poller_open(struct lanebus *bus, struct poller **out)
@@ -81,7 +88,7 @@ size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint
     }
 
     size_t total = 0;
-    for (int count = DRAIN_BATCH; count == DRAIN_BATCH;) {
+    for (int count = DRAIN_BATCH; count == DRAIN_BATCH && total < DRAIN_MAX;) {
         count = recvmmsg(poller->fd, datagrams, DRAIN_BATCH, 0, NULL);
         for (int i = 0; i < count; i++, total++)
             if (on_cookie && datagrams[i].msg_len == sizeof *cookies)
@@ -99,7 +106,8 @@ size_t poller_measure_capacity(struct poller *poller)
     struct sockaddr_un address = doorbell_address(poller->bus->directory, poller->doorbell);
     size_t count = 0;
     if (doorbell_sender_open(&other, poller->bus->directory) == 0)
-        while (sendto(other.fd, "", 0, 0, (struct sockaddr *)&address, sizeof address) == 0)
+        while (count < DRAIN_MAX &&
+               sendto(other.fd, "", 0, 0, (struct sockaddr *)&address, sizeof address) == 0)
             count++;
     doorbell_sender_close(&other);
     return count;

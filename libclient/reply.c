@@ -2,11 +2,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 #include "libclient/consumer.h"
 #include "libclient/options.h"
 #include "libclient/producer.h"
 #include "libclient/properties.h"
+#include "shm/accounts.h"
 
 /* Replies that come too late pile up, and must never make a server wait. */
 #define REPLIES_KEPT 1024
@@ -35,13 +38,26 @@ void requester_close(struct requester **requester)
     *requester = NULL;
 }
 
+/* Whoever may receive the requests may send the replies. */
+static int admit_servers(const struct attachment *requests, struct lanebus_settings *replies)
+{
+    struct lanebus_settings theirs = { .size = sizeof theirs };
+    char all[4 * LANEBUS_ACCOUNTS_SIZE];
+    int r = lanebus_channel_settings(requests->bus, requests->channel.name, &theirs);
+    if (r < 0)
+        return r == -ENOENT ? channel_gone(&requests->channel) : r;
+    snprintf(all, sizeof all, "%s,%s,%s,%s", theirs.owner, theirs.may_receive, theirs.may_send,
+             theirs.may_administer);
+    return accounts_read("the list of who may reply", all, 0, replies->may_send);
+}
+
 static int open_replies(struct lanebus_producer *producer, struct lanebus_consumer **replies)
 {
     /* All that matters is stated, so that the daemon's defaults cannot get in the way. */
-    const struct lanebus_settings settings = {
+    struct lanebus_settings settings = {
         .size = sizeof settings,
-        .stated =
-            LANEBUS_SET_CONFIRM | LANEBUS_SET_HISTORY | LANEBUS_SET_REALTIME | LANEBUS_SET_TTL,
+        .stated = LANEBUS_SET_CONFIRM | LANEBUS_SET_HISTORY | LANEBUS_SET_REALTIME |
+                  LANEBUS_SET_TTL | LANEBUS_SET_MAY_RECEIVE | LANEBUS_SET_MAY_ADMINISTER,
         .kind = LANEBUS_TOPIC,
         .when_full = LANEBUS_FULL_OLDEST,
         .max_messages = REPLIES_KEPT,
@@ -49,9 +65,15 @@ static int open_replies(struct lanebus_producer *producer, struct lanebus_consum
         .max_producers = 256,
         .max_consumers = 4,
     };
+    int r = admit_servers(producer->attachment, &settings);
+    if (r < 0)
+        return r;
+    uint64_t secret; /* so that no other user can take the name first */
+    if (TEMP_FAILURE_RETRY(getrandom(&secret, sizeof secret, 0)) < 0)
+        return error_from_errno("getrandom: %m");
     char name[64];
-    snprintf(name, sizeof name, "lanebus.reply.%" PRIu64, lanebus_producer_id(producer));
-    int r = lanebus_consumer_open(
+    snprintf(name, sizeof name, "lanebus.reply.%" PRIu64, secret);
+    r = lanebus_consumer_open(
         producer->attachment->bus, name,
         &(struct lanebus_consumer_options){ .size = sizeof(struct lanebus_consumer_options),
                                             .settings = &settings },

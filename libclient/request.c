@@ -42,6 +42,9 @@ static int connect_socket(const struct lanebus *bus, int fd, int64_t deadline)
     for (int64_t pause_ns = 0; connect(fd, (struct sockaddr *)&address, sizeof address) < 0;) {
         if (errno == ENOENT || errno == ECONNREFUSED)
             return no_daemon(bus);
+        if (errno == EACCES)
+            return error_set(-EACCES, "the bus in %s is not shared with user %u", bus->directory,
+                             geteuid());
         if (errno != EAGAIN) /* its queue of connections is full */
             return error_from_errno("cannot connect to %s: %m", address.sun_path);
         if (!pause_before_retry(deadline, &pause_ns))

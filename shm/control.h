@@ -13,6 +13,9 @@
 #define CONTROL_SOCKET_NAME "socket"
 #define CONTROL_FDS_MAX     2
 
+/* The serial of a reply that turns the whole connection down. */
+#define CONTROL_REFUSAL UINT64_MAX
+
 enum control_operation {
     CONTROL_HELLO, /* a new client is answered with a file that holds its lock */
     CONTROL_CREATE,

@@ -48,6 +48,8 @@ static inline struct position position_load(const struct shared_position *shared
 /* ---- The messages object ---- */
 
 struct channel_header {
+    _Atomic uint64_t seal; /* both objects start with the channel's id, until they are wiped */
+
     /* Written by the daemon, which then calls channel_announce(). */
     _Atomic int64_t when_full, priority, ttl_ms, reserve, history, ack_timeout_ms, max_deliveries;
     _Atomic uint64_t purged, dead_lettered;
@@ -149,6 +151,8 @@ struct arm {
 };
 
 struct channel_signals {
+    _Atomic uint64_t seal;
+
     /* A change voids all budgets and cached settings. */
     _Alignas(CACHE_LINE) _Atomic uint64_t epoch;
 

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "shm/accounts.h"
 #include "shm/error.h"
 #include "shm/layout.h"
 #include "shm/name.h"
@@ -62,6 +64,8 @@ static const struct unit yes_or_no[] = {
 #define LIVE   false
 #define NUMBER true
 #define CHOICE false
+
+#define ACCOUNTS "users and @groups, * for all, or none"
 
 /* In the order of the fields of struct lanebus_settings. */
 static const struct setting table[] = {
@@ -172,43 +176,64 @@ static const struct setting table[] = {
       LANEBUS_PERSIST_ALL,
       LANEBUS_PERSIST_NONE },
     { { "dead-letter", "a channel's name, or none", "Where messages go after max-deliveries", LIVE,
-        CHOICE },
-      NULL,
-      0,
-      0,
-      0 },
+        CHOICE } },
+    { { "owner", "a user", "Who has every right to it, and whose quota it uses", FIXED, CHOICE } },
+    { { "may-receive", ACCOUNTS, "On a shared bus, who else may receive", LIVE, CHOICE } },
+    { { "may-send", ACCOUNTS, "Who else may send and receive", LIVE, CHOICE } },
+    { { "may-administer", ACCOUNTS, "Who else may also change, purge and delete it", LIVE,
+        CHOICE } },
 };
 
-#define FIRST_FIELD offsetof(struct lanebus_settings, order)
+#define FIRST_NUMBER offsetof(struct lanebus_settings, order)
+#define FIRST_TEXT   offsetof(struct lanebus_settings, dead_letter)
+#define TEXT_SIZE    LANEBUS_SETTING_TEXT_SIZE
 
-/* The one that is a name; all before it are numbers. */
+/* All before the first of these are numbers, and all after it lists of accounts. */
 #define DEAD_LETTER ((size_t)__builtin_ctz(LANEBUS_SET_DEAD_LETTER))
+#define OWNER       ((size_t)__builtin_ctz(LANEBUS_SET_OWNER))
 
-_Static_assert(offsetof(struct lanebus_settings, dead_letter) ==
-                   FIRST_FIELD + (COUNT_OF(table) - 1) * sizeof(int64_t),
+_Static_assert(FIRST_TEXT == FIRST_NUMBER + DEAD_LETTER * sizeof(int64_t) &&
+                   sizeof(struct lanebus_settings) ==
+                       FIRST_TEXT + (COUNT_OF(table) - DEAD_LETTER) * TEXT_SIZE,
                "each field needs its row");
+
+static bool is_text(size_t index)
+{
+    return index >= DEAD_LETTER;
+}
 
 static int64_t get(const struct lanebus_settings *settings, size_t index)
 {
-    if (index == DEAD_LETTER)
+    if (is_text(index))
         return 0;
-    return *(const int64_t *)((const char *)settings + FIRST_FIELD + index * sizeof(int64_t));
+    return *(const int64_t *)((const char *)settings + FIRST_NUMBER + index * sizeof(int64_t));
+}
+
+static char *text_of(const struct lanebus_settings *settings, size_t index)
+{
+    return (char *)settings + FIRST_TEXT + (index - DEAD_LETTER) * TEXT_SIZE;
 }
 
 static void state(struct lanebus_settings *settings, size_t index, int64_t value)
 {
-    if (index != DEAD_LETTER)
-        *(int64_t *)((char *)settings + FIRST_FIELD + index * sizeof(int64_t)) = value;
+    if (!is_text(index))
+        *(int64_t *)((char *)settings + FIRST_NUMBER + index * sizeof(int64_t)) = value;
     settings->stated |= UINT64_C(1) << index;
 }
 
-static int state_dead_letter(struct lanebus_settings *settings, const char *name)
+static int state_text(struct lanebus_settings *settings, size_t index, const char *text,
+                      unsigned rules)
 {
-    if (name[0] && name_check("dead-letter channel", name) < 0)
-        return -EINVAL;
-    memmove(settings->dead_letter, name, strlen(name) + 1);
-    state(settings, DEAD_LETTER, 0);
-    return 0;
+    int r = index != DEAD_LETTER ? accounts_read(table[index].info.name, text,
+                                                 rules | (index == OWNER ? ACCOUNTS_ONE_USER : 0),
+                                                 text_of(settings, index))
+            : text[0]            ? name_check("dead-letter channel", text)
+                                 : 0;
+    if (r == 0 && index == DEAD_LETTER)
+        memmove(settings->dead_letter, text, strlen(text) + 1);
+    if (r == 0)
+        state(settings, index, 0);
+    return r;
 }
 
 static bool is_stated(const struct lanebus_settings *settings, size_t index)
@@ -257,20 +282,39 @@ int settings_check_ttl(int64_t ttl_ms)
     return check_range(__builtin_ctz(LANEBUS_SET_TTL), ttl_ms);
 }
 
-int settings_check(struct lanebus_settings *settings)
+static int check_text(struct lanebus_settings *settings, size_t index, unsigned rules)
+{
+    const char *text = text_of(settings, index);
+    if (!memchr(text, '\0', TEXT_SIZE))
+        return error_set(-EINVAL, "%s has no end; it has at most 255 bytes",
+                         table[index].info.name);
+    return text[0] ? state_text(settings, index, text, rules) : 0;
+}
+
+static int check_all(struct lanebus_settings *settings, unsigned rules)
 {
     if (settings->stated >> COUNT_OF(table))
         return error_set(-E2BIG, "a stated setting is unknown to lanebus " LANEBUS_VERSION);
-    if (!memchr(settings->dead_letter, '\0', sizeof settings->dead_letter))
-        return error_set(-EINVAL, "dead-letter has no end; a name is 1 to 255 bytes");
-    int r = settings->dead_letter[0] ? state_dead_letter(settings, settings->dead_letter) : 0;
+    int r = 0;
     for (size_t i = 0; i < COUNT_OF(table) && r == 0; i++) {
         if (get(settings, i) != 0)
             state(settings, i, get(settings, i));
-        if (is_stated(settings, i))
+        if (is_text(i))
+            r = check_text(settings, i, rules);
+        else if (is_stated(settings, i))
             r = check_range(i, get(settings, i));
     }
     return r;
+}
+
+int settings_check(struct lanebus_settings *settings)
+{
+    return check_all(settings, 0);
+}
+
+int settings_check_with_names(struct lanebus_settings *settings)
+{
+    return check_all(settings, ACCOUNTS_LOOK_UP);
 }
 
 int settings_parse(struct lanebus_settings *settings, const char *name, const char *value)
@@ -279,8 +323,9 @@ int settings_parse(struct lanebus_settings *settings, const char *name, const ch
         const struct setting *setting = &table[i];
         if (!keyword_matches(setting->info.name, name))
             continue;
-        if (i == DEAD_LETTER)
-            return state_dead_letter(settings, keyword_matches("none", value) ? "" : value);
+        if (is_text(i))
+            return state_text(settings, i, keyword_matches("none", value) ? "" : value,
+                              ACCOUNTS_LOOK_UP);
         if (setting->units == units_of_ms && keyword_matches("none", value))
             value = "0";
         int64_t parsed;
@@ -306,9 +351,9 @@ int64_t settings_format(const struct lanebus_settings *settings, size_t index,
     text[0] = '\0';
     if (index >= COUNT_OF(table))
         return 0;
-    if (index == DEAD_LETTER) {
+    if (is_text(index)) {
         snprintf(text, LANEBUS_SETTING_TEXT_SIZE, "%.255s",
-                 settings->dead_letter[0] ? settings->dead_letter : "none");
+                 text_of(settings, index)[0] ? text_of(settings, index) : "none");
         return 0;
     }
     int64_t value = get(settings, index);
@@ -324,11 +369,12 @@ int64_t settings_format(const struct lanebus_settings *settings, size_t index,
 
 void settings_overlay(struct lanebus_settings *settings, const struct lanebus_settings *stated)
 {
-    for (size_t i = 0; i < COUNT_OF(table); i++)
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (is_stated(stated, i))
             state(settings, i, get(stated, i));
-    if (is_stated(stated, DEAD_LETTER))
-        state_dead_letter(settings, stated->dead_letter);
+        if (is_stated(stated, i) && is_text(i))
+            memcpy(text_of(settings, i), text_of(stated, i), TEXT_SIZE);
+    }
 }
 
 struct lanebus_settings settings_resolve(const struct lanebus_settings *defaults,
@@ -351,8 +397,8 @@ static int compare(const char *channel, const struct lanebus_settings *actual,
                    const struct lanebus_settings *stated, bool only_fixed, int code)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
-        bool is_same = i == DEAD_LETTER ? strcmp(stated->dead_letter, actual->dead_letter) == 0
-                                        : get(stated, i) == get(actual, i);
+        bool is_same = is_text(i) ? strcmp(text_of(stated, i), text_of(actual, i)) == 0
+                                  : get(stated, i) == get(actual, i);
         if (!is_stated(stated, i) || is_same || (only_fixed && !table[i].info.fixed))
             continue;
         char has[LANEBUS_SETTING_TEXT_SIZE], wanted[LANEBUS_SETTING_TEXT_SIZE];
@@ -375,4 +421,9 @@ int settings_allow_change(const char *channel, const struct lanebus_settings *ac
                           const struct lanebus_settings *stated)
 {
     return compare(channel, actual, stated, true, -EPERM);
+}
+
+uint32_t settings_owner(const struct lanebus_settings *settings)
+{
+    return strtoul(settings->owner, NULL, 10);
 }

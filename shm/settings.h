@@ -18,6 +18,9 @@ int64_t settings_format(const struct lanebus_settings *settings, size_t index,
 /* Marks the fields that are not zero as stated, and checks the range of all that are stated. */
 int settings_check(struct lanebus_settings *settings);
 
+/* The same, after turning the names of users and groups into numbers, which can take long. */
+int settings_check_with_names(struct lanebus_settings *settings);
+
 /* These take checked settings. */
 void settings_overlay(struct lanebus_settings *settings, const struct lanebus_settings *stated);
 
@@ -35,3 +38,6 @@ int settings_allow_change(const char *channel, const struct lanebus_settings *ac
 
 int settings_check_priority(int64_t priority);
 int settings_check_ttl(int64_t ttl_ms);
+
+/* For settings that have one. */
+uint32_t settings_owner(const struct lanebus_settings *settings);

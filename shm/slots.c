@@ -18,6 +18,16 @@ void slots_wake_consumers(struct channel *channel)
     bell_ring(channel, &channel->signals->message, ALL_LANES);
 }
 
+void slots_wake_unannounced(struct channel *channel)
+{
+    struct channel_signals *signals = channel->signals;
+    event_pass_on(&signals->message.direct);
+    event_pass_on(&signals->room.direct);
+    event_pass_on(&signals->durable);
+    for (unsigned i = 0; i < SENDERS_MAX; i++)
+        event_pass_on(&signals->blocks[i].event);
+}
+
 int slots_format(struct channel *channel)
 {
     const struct geometry *g = &channel->geometry;

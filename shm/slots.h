@@ -31,3 +31,6 @@ void slots_announce(struct channel *channel);
 
 /* Only when there may be a message, since it makes descriptors readable. */
 void slots_wake_consumers(struct channel *channel);
+
+/* After the memory was wiped, and no word shows any more who sleeps. */
+void slots_wake_unannounced(struct channel *channel);

@@ -34,6 +34,10 @@ static const struct {
     { "max-senders", false, FROM_THE_CPUS, "5", 5 },
     { "persist", true, LANEBUS_PERSIST_NONE, "Connections", LANEBUS_PERSIST_CONNECTIONS },
     { "dead-letter", false, 0, "Morgue", 0 },
+    { "owner", true, 0, "61001", 0 },
+    { "may-receive", false, 0, "*", 0 },
+    { "may-send", false, 0, "7, @8", 0 },
+    { "may-administer", false, 0, "@root", 0 },
 };
 
 static int64_t field(struct lanebus_settings settings, size_t index)
