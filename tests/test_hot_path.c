@@ -2,14 +2,13 @@
 #include "tests/support/allocations.h"
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
+#include "tests/support/sandbox.h"
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,24 +50,31 @@ static void on_system_call(int signal, siginfo_t *info, void *context)
 /* Reading a clock is let through: whether that enters the kernel is up to the host's hardware. */
 static void trap_system_calls(void)
 {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
+    static const int allowed[] = { SYS_exit_group, SYS_clock_gettime };
     struct sigaction action = { .sa_sigaction = on_system_call, .sa_flags = SA_SIGINFO };
-    struct sock_fprog program = { COUNT_OF(filter), filter };
     assert_system(sigaction(SIGSYS, &action, NULL));
-    assert_system(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-    assert_system(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+    filter_system_calls(allowed, COUNT_OF(allowed), SECCOMP_RET_ALLOW, SECCOMP_RET_TRAP);
+}
+
+/* How much of the arena a stream goes round depends on its speed, so no warm-up is sure to back it
+ * all. Open reservations do: together these take twice the longest lap. */
+static void back_the_arena(struct lanebus *bus)
+{
+    struct lanebus_producer *out[2 * 3 * 4];
+    for (size_t i = 0; i < COUNT_OF(out); i++) {
+        out[i] = open_producer(bus, CHANNEL);
+        assert_ok(lanebus_reserve(out[i], lanebus_producer_max_size(out[i]), NULL, &(void *){ 0 }));
+    }
+    for (size_t i = 0; i < COUNT_OF(out); i++)
+        lanebus_producer_close(&out[i]);
+    wait_until(stat_of(bus, CHANNEL).producers == 1);
 }
 
 static void exchange_under_a_trap(void *producers)
 {
     struct lanebus *bus = connect_bus();
-    struct ends ends = open_ends(bus, NULL);
+    struct ends ends = open_ends(bus, SETTINGS(.max_bytes = 2 * MIB));
+    back_the_arena(bus);
     if (*(int *)producers > 1)
         open_producer(bus, CHANNEL);
     exchange(ends, 20000, 300 * KIB);

@@ -226,6 +226,29 @@ void fixture_end_bus(struct fixture *fixture)
     assert_true(end_bus(fixture));
 }
 
+struct trial {
+    struct fixture *fixture;
+    void (*confine)(void);
+    void (*body)(struct fixture *fixture);
+};
+
+static void run_trial(void *argument)
+{
+    const struct trial *trial = argument;
+    trial->confine();
+    fixture_start_daemon(trial->fixture);
+    trial->body(trial->fixture);
+    fixture_end_bus(trial->fixture);
+    assert_int_equal(fixture_shm_objects(trial->fixture), 0);
+}
+
+void fixture_run_confined(struct fixture *fixture, void (*confine)(void),
+                          void (*body)(struct fixture *fixture))
+{
+    struct trial trial = { fixture, confine, body };
+    assert_int_equal(child_wait(child_fork(run_trial, &trial)), 0);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type;

@@ -70,6 +70,10 @@ void fixture_power_off(struct fixture *fixture);
 /* fixture_power_off(), then fixture_start_daemon(). */
 void fixture_reboot(struct fixture *fixture);
 
+/* For a BARE_TEST. A child calls `confine`, starts the daemon, runs `body` and ends the bus. */
+void fixture_run_confined(struct fixture *fixture, void (*confine)(void),
+                          void (*body)(struct fixture *fixture));
+
 /* Unlinks the bus's objects in /dev/shm, and returns how many there were. */
 size_t fixture_remove_shm_objects(const struct fixture *fixture);
 
