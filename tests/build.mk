@@ -15,6 +15,7 @@ $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/
 	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
 
 $(BUILD)/tests/test_model: $(call objects,tests/model/*.c)
+$(BUILD)/tests/test_wrap: $(call objects,tests/wrap/*.c)
 
 # Only for these goals, which cannot get in each other's way. A -j on the command line wins.
 ifeq ($(filter-out deps all,$(MAKECMDGOALS)),test)

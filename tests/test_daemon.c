@@ -12,17 +12,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static void assert_traffic_flows(struct ends ends)
-{
-    struct task *sleeper = task_start_blocked(receive_forever, ends.in);
-    send_words(ends.out, "wake");
-    assert_ok(task_finish(sleeper));
-    for (uint64_t key = 0; key < 100; key++)
-        assert_ok(send_payload(ends.out, key * 1000, key));
-    for (uint64_t key = 0; key < 100; key++)
-        expect_payload(ends.in, key * 1000, key);
-}
-
 static bool host_allows_io_uring(void)
 {
     long fd = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 });

@@ -1,9 +1,14 @@
-/* Calls on the state folder that fail, by way of the shim. */
+/* Calls on the state folder that fail or come too late, by way of the shim. */
 #include "tests/disk/backlog.h"
 #include "tests/disk/tracing.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/work.h"
 
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 enum { CONFIRMED = 3 };
 
@@ -98,6 +103,70 @@ static void a_flush_reports_the_failure_and_transient_sends_go_on(void **state)
     trace_free(trace);
 }
 
+static void reboot_after_power_cut(struct fixture *f, struct trace *trace, size_t moment)
+{
+    tracing_end(f);
+    suffer_outage(f, trace, (struct outage){ moment, LOSE_ALL });
+    trace_free(trace);
+    fixture_start_daemon(f);
+}
+
+static void a_dead_letter_stays_parked_until_its_copy_is_on_disk(void **state)
+{
+    struct fixture *f = *state;
+    struct trace *trace = tracing_begin(f);
+    assert_ok(lanebus_channel_create(f->bus, "morgue", QUEUE(.persist = LANEBUS_PERSIST_ALL)));
+    send_words(work_create(f->bus, SETTINGS(.max_deliveries = 1, .dead_letter = "morgue")), "job");
+    trace->faults[CALL_SYNC] = EIO;
+    park_job(f->bus, "job");
+    assert_int_equal(stat_of(f->bus, "morgue").journal_error, -EIO);
+    for (int i = 0; i < 3; i++) /* each has the daemon look at the parked job again */
+        save_progress(f->bus);
+    expect_counts(f->bus, .parked = 1);
+    assert_int_equal(stat_of(f->bus, CHANNEL).losses.dead_lettered, 0);
+    assert_in_range(stat_of(f->bus, "morgue").messages, 0, 1);
+
+    trace->faults[CALL_SYNC] = 0;
+    wait_until(stat_of(f->bus, CHANNEL).losses.dead_lettered == 1);
+    size_t moment = trace->count;
+    expect_counts(f->bus, .parked = 0);
+    reboot_after_power_cut(f, trace, moment);
+    assert_in_range(stat_of(f->bus, "morgue").messages, 1, 2);
+    expect_text(open_consumer(f->bus, "morgue"), "job");
+}
+
+/* It dies at the call that would have woken the journal's thread. */
+static void die_with_a_prepared_commit(void *unused)
+{
+    (void)unused;
+    struct lanebus_producer *out = open_producer(connect_bus(), CHANNEL);
+    stage_words(out, "a1 b9 c1");
+    raise(SIGSTOP);
+    assert_system(prctl(PR_SET_DUMPABLE, 0));
+    filter_system_calls(&(int){ SYS_futex }, 1, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW);
+    lanebus_transaction_commit(out);
+}
+
+static void a_dead_producers_commit_is_synced_before_anyone_sees_it(void **state)
+{
+    struct fixture *f = *state;
+    struct trace *trace = tracing_begin(f);
+    struct lanebus_message first;
+    work_create(f->bus, PERSISTENT());
+    struct lanebus_consumer *in = open_consumer_with(
+        f->bus, CHANNEL, CONSUMER_OPTIONS(.spin = LANEBUS_SPIN_ALWAYS, .manual_ack = 1));
+    struct child *producer = run_until_stopped(die_with_a_prepared_commit, NULL);
+    child_pause(f->daemon);
+    child_signal(producer, SIGCONT);
+    assert_int_equal(child_wait(producer), KILLED_BY(SIGSYS));
+    expect_nothing(in);
+
+    child_signal(f->daemon, SIGCONT);
+    assert_ok(lanebus_receive(in, &first, PATIENCE));
+    reboot_after_power_cut(f, trace, trace->count);
+    expect_words(open_worker(f->bus), "b9 a1 c1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +176,8 @@ int main(void)
         BARE_TEST(sends_fail_until_a_new_journal_can_be_renamed),
         BARE_TEST(sends_fail_until_the_name_of_a_new_journal_is_synced),
         BARE_TEST(a_flush_reports_the_failure_and_transient_sends_go_on),
+        BARE_TEST(a_dead_letter_stays_parked_until_its_copy_is_on_disk),
+        BARE_TEST(a_dead_producers_commit_is_synced_before_anyone_sees_it),
     };
     return run_on_default_loop(tests);
 }

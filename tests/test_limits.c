@@ -35,18 +35,6 @@ static void one_consumer_too_many_is_refused_until_another_closes(void **state)
     expect_words(extra, "after");
 }
 
-static void the_default_number_of_producers_can_all_send(void **state)
-{
-    struct fixture *f = *state;
-    struct lanebus_consumer *in = open_consumer(f->bus, CHANNEL);
-    struct lanebus_producer *extra;
-    for (uint64_t key = 0; key < 256; key++)
-        assert_ok(send_payload(open_producer(f->bus, CHANNEL), 8, key));
-    assert_error(lanebus_producer_open(f->bus, CHANNEL, NULL, &extra), -EUSERS, "256");
-    for (uint64_t key = 0; key < 256; key++)
-        expect_payload(in, 8, key);
-}
-
 static void one_channel_too_many_is_refused_until_another_goes(void **state)
 {
     struct fixture *f = *state;
@@ -62,13 +50,47 @@ static void one_channel_too_many_is_refused_until_another_goes(void **state)
     open_consumer(f->bus, "third");
 }
 
+static void the_config_file_raises_the_limits_past_their_defaults(void **state)
+{
+    enum { PRODUCERS = 257, CONSUMERS = 1025 };
+    struct fixture *f = *state;
+    struct ends ends, extra;
+    fixture_configure(f, "[defaults]\nmax-producers = 257\nmax-consumers = 1025\n");
+    fixture_start_daemon(f);
+    for (int i = 0; i < PRODUCERS; i++)
+        ends.out = open_producer(f->bus, CHANNEL);
+    for (int i = 0; i < CONSUMERS; i++)
+        ends.in = open_consumer(f->bus, CHANNEL);
+    assert_error(lanebus_producer_open(f->bus, CHANNEL, NULL, &extra.out), -EUSERS, "257");
+    assert_error(lanebus_consumer_open(f->bus, CHANNEL, NULL, &extra.in), -EUSERS, "1025");
+    send_words(ends.out, "last to last");
+    expect_words(ends.in, "last to last");
+}
+
+static void a_restart_with_a_higher_limit_makes_room_for_another_channel(void **state)
+{
+    struct fixture *f = *state;
+    fixture_configure(f, "[daemon]\nmax-channels = 1\n");
+    fixture_start_daemon(f);
+    struct ends ends = open_ends(f->bus, NULL);
+    assert_error(lanebus_channel_create(f->bus, "second", NULL), -EUSERS, "config file");
+    fixture_configure(f, "[daemon]\nmax-channels = 2\n");
+    fixture_kill_daemon(f);
+    fixture_start_daemon(f);
+    assert_ok(lanebus_channel_create(f->bus, "second", NULL));
+    assert_error(lanebus_channel_create(f->bus, "third", NULL), -EUSERS, "max-channels", "2");
+    send_words(ends.out, "still");
+    expect_words(ends.in, "still");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         BUS_TEST(one_producer_too_many_is_refused_until_another_closes),
         BUS_TEST(one_consumer_too_many_is_refused_until_another_closes),
-        BUS_TEST(the_default_number_of_producers_can_all_send),
         BARE_TEST(one_channel_too_many_is_refused_until_another_goes),
+        BARE_TEST(the_config_file_raises_the_limits_past_their_defaults),
+        BARE_TEST(a_restart_with_a_higher_limit_makes_room_for_another_channel),
     };
     return run_on_both_loops(tests);
 }

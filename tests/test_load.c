@@ -10,28 +10,17 @@ static const struct shape {
     uint32_t quota;
 } cramped = { 16, 16 * KIB, 4 * KIB, 6000 }, roomy = { 20000, 4 * MIB, MIB, 15000 };
 
-/* Consumer 0 receives one at a time, 1 in batches, and 2 is lossy. */
 static void run_load(struct lanebus *bus, int64_t order, int64_t when_full,
                      const struct shape *shape, uint64_t seed)
 {
-    struct child *producers[TRAFFIC_PRODUCERS], *consumers[TRAFFIC_CONSUMERS];
     struct traffic *traffic =
         traffic_create(bus,
                        SETTINGS(.order = order, .when_full = when_full,
                                 .max_messages = shape->max_messages, .max_bytes = shape->max_bytes),
                        shape->largest, seed);
-    for (int i = 0; i < TRAFFIC_CONSUMERS; i++)
-        consumers[i] = traffic_start_consumer(traffic, i, i == 2);
-    for (int i = 0; i < TRAFFIC_PRODUCERS; i++)
-        producers[i] = traffic_start_producer(traffic, i, shape->quota);
-    for (int i = 0; i < TRAFFIC_PRODUCERS; i++)
-        assert_int_equal(child_wait(producers[i]), 0);
-
-    bool lossless = when_full == LANEBUS_FULL_BLOCK || when_full == LANEBUS_FULL_REJECT;
-    for (int i = 0; i < TRAFFIC_CONSUMERS; i++) {
-        uint64_t missed = traffic_settle(traffic, i, consumers[i]);
-        check(missed == 0 || !lossless || i == 2, "consumer %d lost messages", i);
-    }
+    uint64_t missed = traffic_run(traffic, shape->quota);
+    if (when_full == LANEBUS_FULL_BLOCK || when_full == LANEBUS_FULL_REJECT)
+        assert_int_equal(missed, 0);
     struct lanebus_channel_stat stat = stat_of(bus, CHANNEL);
     assert_int_equal(stat.sent + stat.losses.discarded, TRAFFIC_PRODUCERS * shape->quota);
     assert_ok(lanebus_channel_delete(bus, CHANNEL));

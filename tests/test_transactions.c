@@ -1,4 +1,5 @@
 /* What a transaction collects, when that appears, and when it is refused. */
+#include "tests/support/memory.h"
 #include "tests/support/task.h"
 #include "tests/support/work.h"
 
@@ -215,6 +216,24 @@ static void a_persistent_commit_goes_ahead_at_its_timeout_and_a_transient_one_at
     expect_words(ends.in, "d9 c1");
 }
 
+static void a_browser_sees_a_transaction_whole_or_not_at_all(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, NULL);
+    struct producer_slot *slot = slot_of(out);
+    send_words(out, "old1 old9");
+    stage_words(out, "a1 b9 c1");
+    struct lanebus_consumer *earlier = open_browser(f->bus);
+    struct position urgent = position_load(&slot->rings[9].tail);
+    assert_ok(lanebus_transaction_commit(out));
+    expect_words(earlier, "old9 old1");
+
+    /* Back to where a producer may halt: it has committed, and counted only one of the lanes. */
+    slot->transaction -= TRANSACTION_PHASES - TRANSACTION_COMMITTED;
+    position_publish(&slot->rings[9].tail, urgent);
+    expect_words(open_browser(f->bus), "old9 b9 old1 a1 c1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +249,7 @@ int main(void)
         BUS_TEST(a_commit_that_nobody_hears_or_that_finds_no_channel_ends_the_transaction),
         BUS_TEST(a_persistent_commit_is_invisible_until_it_is_on_disk),
         BUS_TEST(a_persistent_commit_goes_ahead_at_its_timeout_and_a_transient_one_at_once),
+        BUS_TEST(a_browser_sees_a_transaction_whole_or_not_at_all),
     };
     return run_on_default_loop(tests);
 }

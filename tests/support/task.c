@@ -90,3 +90,14 @@ int wait_for_two_consumers(void *producer)
 {
     return lanebus_producer_wait_consumers(producer, 2, LANEBUS_FOREVER);
 }
+
+void assert_traffic_flows(struct ends ends)
+{
+    struct task *sleeper = task_start_blocked(receive_forever, ends.in);
+    send_words(ends.out, "wake");
+    assert_ok(task_finish(sleeper));
+    for (uint64_t key = 0; key < 100; key++)
+        assert_ok(send_payload(ends.out, key * 1000, key));
+    for (uint64_t key = 0; key < 100; key++)
+        expect_payload(ends.in, key * 1000, key);
+}

@@ -2,6 +2,8 @@
 #ifndef TESTS_SUPPORT_TASK_H
 #define TESTS_SUPPORT_TASK_H
 
+#include "tests/support/client.h"
+
 struct task;
 
 struct task *task_start(int (*call)(void *argument), void *argument);
@@ -21,5 +23,8 @@ int send_forever(void *producer);          /* sends "late" */
 int connect_when_a_daemon_runs(void *bus); /* a struct lanebus ** */
 int commit_transaction(void *producer);
 int wait_for_two_consumers(void *producer);
+
+/* A message wakes a sleeper, and then a hundred of many sizes arrive whole. */
+void assert_traffic_flows(struct ends ends);
 
 #endif

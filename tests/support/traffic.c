@@ -255,3 +255,20 @@ uint64_t traffic_settle(struct traffic *traffic, int index, struct child *consum
           index, account->missed, absent, absent_in_doubt, received);
     return account->missed;
 }
+
+uint64_t traffic_run(struct traffic *traffic, uint32_t quota)
+{
+    enum { LOSSY = TRAFFIC_CONSUMERS - 1 };
+    struct child *consumers[TRAFFIC_CONSUMERS], *producers[TRAFFIC_PRODUCERS];
+    for (int i = 0; i < TRAFFIC_CONSUMERS; i++)
+        consumers[i] = traffic_start_consumer(traffic, i, i == LOSSY);
+    for (int i = 0; i < TRAFFIC_PRODUCERS; i++)
+        producers[i] = traffic_start_producer(traffic, i, quota);
+    for (int i = 0; i < TRAFFIC_PRODUCERS; i++)
+        assert_int_equal(child_wait(producers[i]), 0);
+    uint64_t missed = 0;
+    for (int i = 0; i < LOSSY; i++)
+        missed += traffic_settle(traffic, i, consumers[i]);
+    traffic_settle(traffic, LOSSY, consumers[LOSSY]);
+    return missed;
+}

@@ -35,4 +35,8 @@ struct child *traffic_start_visitor(struct traffic *traffic);
  * received, or counted as missed, every send that returned. Returns how many it missed. */
 uint64_t traffic_settle(struct traffic *traffic, int index, struct child *consumer);
 
+/* The usual case of all the above: every producer sends `quota` messages to every consumer, of
+ * which the last is lossy. Returns how many the others missed. */
+uint64_t traffic_run(struct traffic *traffic, uint32_t quota);
+
 #endif
