@@ -11,8 +11,16 @@ void account_missed(struct reader *reader, uint64_t count)
 {
     if (count == 0)
         return;
-    reader->unreported += count;
     atomic_fetch_add_explicit(&subscription_of(reader)->missed, count, memory_order_relaxed);
+}
+
+uint64_t account_take_untold(struct reader *reader)
+{
+    if (reader->options.browse)
+        return 0;
+    struct subscription *subscription = subscription_of(reader);
+    uint64_t missed = load_relaxed(&subscription->missed);
+    return excess(missed, raise_to(&subscription->told, missed));
 }
 
 void account_expired(struct reader *reader)

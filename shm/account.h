@@ -6,6 +6,9 @@
 void account_missed(struct reader *reader, uint64_t count);
 void account_expired(struct reader *reader);
 
+/* The losses that no message has reported yet, whichever worker or daemon counted them. */
+uint64_t account_take_untold(struct reader *reader);
+
 /* Steps over the peeked message of a ring. Returns whether this reader thereby passed a live one:
  * not if it is history, or if the shared cursor is past it already. */
 bool account_step(struct reader *reader, struct source *source);

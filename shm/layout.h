@@ -186,6 +186,7 @@ enum subscription_state {
 
 struct subscription {
     _Alignas(CACHE_LINE) _Atomic uint64_t missed;
+    _Atomic uint64_t told;          /* how many of those its messages have reported */
     _Atomic uint64_t discards_seen; /* how many of the channel's discarded sends it has counted */
     _Atomic uint64_t expired, skipped; /* these two add up over all the slot's owners */
     _Atomic uint64_t returns;          /* raised after a message has come back */

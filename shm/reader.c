@@ -208,10 +208,8 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
             pins_release(&reader->pins);
     } while (r == NEXT_CANDIDATE);
 
-    if (r == 0) {
-        message->missed = reader->unreported;
-        reader->unreported = 0;
-    }
+    if (r == 0)
+        message->missed = account_take_untold(reader);
     return keep && r == -EAGAIN ? r : conclude(reader, r);
 }
 

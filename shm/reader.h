@@ -38,7 +38,6 @@ struct reader {
     struct merge merge;
 
     struct source *taken; /* the ring that is out of the merge */
-    uint64_t unreported;  /* losses since the last delivery */
     uint32_t replaying;   /* rings with history left */
     int failure;
     struct pins pins;

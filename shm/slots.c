@@ -155,6 +155,7 @@ int slots_open_subscription(struct channel *channel, uint32_t slot,
     int r = slot < channel->backed.subscriptions ? 0 : add_subscription_slot(channel, slot);
     if (r == 0) {
         store_relaxed(&channel->subscriptions[slot].missed, 0);
+        store_relaxed(&channel->subscriptions[slot].told, 0);
         channel->subscriptions[slot].identity = *identity;
     }
     return r;

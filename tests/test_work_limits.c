@@ -144,6 +144,46 @@ static void a_job_that_expires_while_held_can_be_acknowledged_but_not_redelivere
     assert_int_equal(lanebus_consumer_missed(worker), 1);
 }
 
+static void the_next_job_tells_of_a_returned_one_that_expired_with_no_worker(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, NULL);
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    assert_ok(send_text(out, "brief", QOS(.priority = 4, .ttl_ms = TTL_MS)));
+    expect_text(worker, "brief");
+    let_time_pass((TTL_MS + 1) * MILLISECOND);
+    lanebus_consumer_close(&worker);
+    wait_until(stat_of(f->bus, CHANNEL).losses.expired == 1);
+    send_words(out, "a b");
+    worker = open_worker(f->bus);
+    assert_int_equal(expect_text(worker, "a").missed, 1);
+    assert_int_equal(expect_text(worker, "b").missed, 0);
+}
+
+static void the_next_job_tells_of_losses_that_another_worker_met(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, NULL);
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    assert_ok(send_text(out, "brief", QOS(.priority = 4, .ttl_ms = 1)));
+    let_time_pass(2 * MILLISECOND);
+    expect_nothing(worker);
+    lanebus_consumer_close(&worker);
+    send_words(out, "a");
+    assert_int_equal(expect_text(open_worker(f->bus), "a").missed, 1);
+}
+
+static void the_next_job_tells_of_a_purged_backlog(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, NULL);
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    send_words(out, "a b");
+    assert_int_equal(work_operate(lanebus_purge, f->bus), 2);
+    send_words(out, "c");
+    assert_int_equal(expect_text(worker, "c").missed, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +195,9 @@ int main(void)
         BUS_TEST(the_incoming_job_goes_if_only_delivered_ones_could_make_room),
         BUS_TEST(an_expired_job_is_passed_over_and_counted_once),
         BUS_TEST(a_job_that_expires_while_held_can_be_acknowledged_but_not_redelivered),
+        BUS_TEST(the_next_job_tells_of_a_returned_one_that_expired_with_no_worker),
+        BUS_TEST(the_next_job_tells_of_losses_that_another_worker_met),
+        BUS_TEST(the_next_job_tells_of_a_purged_backlog),
     };
     return run_on_both_forms(tests);
 }

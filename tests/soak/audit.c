@@ -28,7 +28,7 @@ void account_wipe(const struct book *book, struct account *account)
     }
     account->anonymous = 0;
     account->told_missed = 0;
-    account->has_lost_a_worker = account->has_killed_worker = false;
+    account->has_killed_worker = false;
 }
 
 static bool is_within(uint64_t count, uint64_t least, uint64_t most)
@@ -155,9 +155,9 @@ static void audit_account(const struct round *round, unsigned index, uint64_t mi
     check_count(missed, least, most, "subscription %u (lossy %d) got %" PRIu64 "; its `missed`",
                 index, account->lossy, tally.finished);
 
-    /* Of several workers, only one gets the closing message, and the others tell theirs later. */
+    /* Of several workers, one may still be counting when another gets the closing message. */
     if (index >= MAX_SHARED || stage->plan.workers == 1)
-        check_count(account->told_missed, account->has_lost_a_worker ? 0 : missed, missed,
+        check_count(account->told_missed, account->has_killed_worker ? 0 : missed, missed,
                     "the sum of `missed` on the messages of subscription %u", index);
 
     stage->totals->accounts++;

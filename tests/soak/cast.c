@@ -50,11 +50,8 @@ static void reap(struct stage *stage, struct actor *actor)
     check(status == 0 || was_killed, "a %s ended with status %d",
           actor->produces ? "producer" : "consumer", status);
     stage->totals->kills += was_killed;
-    if (!actor->produces) {
-        struct account *account = &stage->book->accounts[actor->index];
-        account->has_lost_a_worker = true;
-        account->has_killed_worker |= was_killed;
-    }
+    if (!actor->produces)
+        stage->book->accounts[actor->index].has_killed_worker |= was_killed;
 }
 
 static void tend(struct stage *stage, struct actor *actor)
