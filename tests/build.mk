@@ -2,14 +2,14 @@
 TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/test_*.c))
 TEST_SUPPORT := $(call objects,tests/support/*.c)
 
-.PHONY: test test-shm examples qos-cases
+.PHONY: test test-shm examples qos-cases flood-times
 
 -include tests/shm/build.mk
 -include tests/clock/build.mk
 -include tests/disk/build.mk
 -include tests/soak/build.mk
 
-$(TEST_PROGRAMS) $(BUILD)/tests/qos_cases: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
+$(TEST_PROGRAMS) $(BUILD)/tests/qos_cases $(BUILD)/tests/flood_times: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
     $(TEST_SUPPORT) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
@@ -28,3 +28,6 @@ test: all examples $(TEST_PROGRAMS) $(SHM_TEST_PROGRAMS)
 # Runs a JSON file of ordering and discarding cases; tests/qos_cases.c gives the format.
 qos-cases: $(BUILD)/tests/qos_cases $(BUILD)/bin/lanebusd
 	$< $(or $(CASES),$(error usage: make qos-cases CASES=FILE))
+
+flood-times: $(BUILD)/tests/flood_times $(BUILD)/bin/lanebusd
+	$<
