@@ -1,0 +1,132 @@
+/* Scenes in which the actor is a producer. */
+#include "tests/stops/peers.h"
+#include "tests/support/wait.h"
+
+static struct lanebus_producer *open_patient_producer(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_producer(bus, CHANNEL);
+    assert_ok(lanebus_producer_set_timeout(producer, LANEBUS_FOREVER));
+    return producer;
+}
+
+static void send_every_size(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    for (unsigned i = 0; i < 90; i++) {
+        assert_ok(book_send(producer, mixed_parcel(i)));
+        if (i % 6 == 5)
+            cue(peers_exchange);
+    }
+}
+
+static void commit_less_than_reserved(struct lanebus *bus)
+{
+    static const size_t sizes[] = { UNIT + 1, SMALL, LARGE, MEDIUM };
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    for (unsigned i = 0; i < 8; i++) {
+        void *data;
+        assert_ok(lanebus_reserve(producer, LARGE, QOS(.priority = LOW_LANE), &data));
+        lanebus_abort(producer);
+        assert_ok(book_send_reserved(producer, 4 * (size_t)UNIT,
+                                     (struct parcel){ MIDDLE_LANE, sizes[i % COUNT_OF(sizes)] }));
+        cue(peers_exchange);
+    }
+}
+
+/* The book checks the results. */
+static void overflow(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    cue(peers_send_expiring);
+    cue(peers_send_mixed);
+    for (unsigned i = 0; i < 24; i++)
+        book_send(producer, mixed_parcel(i));
+}
+
+static void wait_for_room(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    cue(peers_send_expiring);
+    for (unsigned i = 0; i < CAPACITY; i++)
+        assert_ok(book_send(producer, (struct parcel){ MIDDLE_LANE, SMALL }));
+    cue_once_asleep(peers_drain);
+    assert_ok(book_send(producer, mixed_parcel(0)));
+
+    int fd = lanebus_producer_fd(producer);
+    assert_ok(lanebus_producer_set_timeout(producer, 0));
+    while (book_send(producer, (struct parcel){ MIDDLE_LANE, MEDIUM }) == 0)
+        continue;
+    cue(peers_drain);
+    assert_true(is_readable(fd));
+}
+
+void commit_mixed(struct lanebus_producer *producer)
+{
+    struct parcel parcels[8];
+    for (unsigned i = 0; i < COUNT_OF(parcels); i++)
+        parcels[i] = mixed_parcel(i);
+    assert_ok(book_send_transaction(producer, parcels, COUNT_OF(parcels)));
+}
+
+static void commit_transactions(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    for (int round = 0; round < 3; round++) {
+        commit_mixed(producer);
+        assert_ok(book_send(producer, mixed_parcel(round)));
+        cue(peers_exchange);
+    }
+}
+
+static void wake_each_time(struct lanebus_producer *producer, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        cue(peers_fall_asleep);
+        assert_ok(book_send(producer, mixed_parcel(0)));
+    }
+    cue(peers_exchange);
+}
+
+static void wake_sleepers(struct lanebus *bus)
+{
+    wake_each_time(open_patient_producer(bus), 4);
+}
+
+static void wake_sleepers_without_daemon(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    cue(peers_exchange);
+    cue(peers_fall_asleep);
+    cue(pause_daemon);
+    wake_each_time(producer, 2);
+    cue(continue_daemon);
+}
+
+static void wake_after_quiet_run(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    for (unsigned i = 0; i < QUIET_RUN; i++)
+        assert_ok(book_send(producer, mixed_parcel(0)));
+    wake_each_time(producer, 1);
+}
+
+const struct scene sending_scenes[] = {
+    { "stream", send_every_size, ACTOR, { .history = 8 }, .has_laggard = true },
+    { "reserve", commit_less_than_reserved, ACTOR },
+    { "oldest", overflow, ACTOR, { .when_full = LANEBUS_FULL_OLDEST }, .loses = true },
+    { "lowest", overflow, ACTOR, { .when_full = LANEBUS_FULL_LOWEST }, .loses = true },
+    { "newest", overflow, ACTOR, { .when_full = LANEBUS_FULL_NEWEST }, .loses = true },
+    { "reject", overflow, ACTOR, { .when_full = LANEBUS_FULL_REJECT }, .loses = true },
+    { "block", wait_for_room, ACTOR, .loses = true },
+    { "transactions", commit_transactions, ACTOR, .sleepers = 1 },
+    { "persistent", commit_transactions, ACTOR | DAEMON, { .persist = LANEBUS_PERSIST_ALL } },
+    { "wake", wake_sleepers, ACTOR | DAEMON, .sleepers = SLEEPERS_MAX },
+    { "wake-alone", wake_sleepers_without_daemon, ACTOR, .sleepers = SLEEPERS_MAX },
+    { "wake-unfenced",
+      wake_after_quiet_run,
+      ACTOR,
+      { .when_full = LANEBUS_FULL_OLDEST },
+      .sleepers = 2,
+      .loses = true },
+    { 0 },
+};
