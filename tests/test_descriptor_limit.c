@@ -104,11 +104,11 @@ static size_t daemon_descriptors(const struct fixture *f)
     return count;
 }
 
-static void fill_daemon(const struct fixture *f, struct ballast *ballast)
+static void fill_daemon(const struct fixture *f, struct ballast *ballast, size_t spare)
 {
-    for (size_t used = daemon_descriptors(f); used < LIMIT; used++)
+    for (size_t used = daemon_descriptors(f); used < LIMIT - spare; used++)
         ballast->fds[ballast->count++] = socket_connect(f);
-    wait_until(daemon_descriptors(f) == LIMIT);
+    wait_until(daemon_descriptors(f) == LIMIT - spare);
 }
 
 static struct ends start_a_limited_daemon(struct fixture *f)
@@ -127,20 +127,22 @@ static void each_request_fails_cleanly_until_the_daemon_has_enough(void **state)
     struct ballast ballast = { .count = 0 };
     struct ends ends = start_a_limited_daemon(f);
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
-        fill_daemon(f, &ballast);
-        size_t spare = 0;
-        for (int result = -EMFILE; result < 0;) {
-            assert_true(++spare <= MOST_NEEDED);
-            ballast_drop(&ballast, 1);
-            wait_until(daemon_descriptors(f) == LIMIT - spare);
-            if ((result = attempts[i](f->bus)) < 0)
+        int result = -EMFILE;
+        for (size_t spare = 1; result < 0; spare++) {
+            assert_true(spare <= MOST_NEEDED);
+            if (spare == 1) {
+                fill_daemon(f, &ballast, spare);
+            } else {
+                ballast_drop(&ballast, 1);
+                wait_until(daemon_descriptors(f) == LIMIT - spare);
+            }
+            if ((result = attempts[i](f->bus)) < 0 || spare == 1)
                 assert_shortage(result);
             wait_until(daemon_descriptors(f) == LIMIT - spare);
             assert_int_equal(fixture_shm_objects(f), 2);
             assert_int_equal(fixture_ledgers(f), 1);
             assert_int_equal(fixture_journals(f), 0);
         }
-        check(spare > 1, "attempt %zu met no shortage", i);
     }
     assert_int_equal(stat_of(f->bus, CHANNEL).producers, 1);
     assert_traffic_flows(ends);
@@ -176,7 +178,7 @@ static void a_daemon_that_cannot_accept_sleeps_and_accepts_again_after_closes(vo
     struct lanebus *late;
     struct ends ends = start_a_limited_daemon(f);
     size_t before = daemon_descriptors(f);
-    fill_daemon(f, &ballast);
+    fill_daemon(f, &ballast, 0);
     assert_error(lanebus_connect(BUS_OPTIONS(.timeout_ns = 20 * MILLISECOND), &late), -ETIMEDOUT,
                  "answer");
     wait_until(strstr(output_read(&f->daemon->err), "Too many open files"));
