@@ -53,7 +53,7 @@ bench: $(PERF)
 
 # Shows that every row works. Its figures mean nothing.
 bench-smoke: $(PERF)
-	$(PERF) --rounds 1 --warm-up 2ms --duration 5ms
+	$(PERF) --rounds 1 --warm-up 2ms --duration 5ms --shrink 20
 
 # Rewritten only when the peers or flags change, which then rebuilds the program.
 $(PERF_CHOICES): perf-force

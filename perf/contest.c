@@ -33,6 +33,8 @@ static void record(struct score *score, const struct workload *workload,
         return;
     }
     series_add(&score->figures[placement], result->figure);
+    for (size_t i = 0; workload->parts && workload->parts[i]; i++)
+        series_add(&score->parts[i], result->parts[i]);
     for (size_t i = 0; i < result->samples.count; i++)
         series_add(&score->samples[placement], result->samples.values[i]);
 }
@@ -76,6 +78,7 @@ void contest_hold(struct contest *contest, const struct row *row, const struct o
     contest->shape.consumers = MAX(row->shape.consumers, 1);
     if (options->size && row->shape.size)
         contest->shape.size = options->size;
+    contest->shape.multitude = howmany(row->shape.multitude, options->shrink);
 
     for (const struct entrant *const *entrant = row->entrants; *entrant; entrant++)
         if (options_select_entrant(options, *entrant))
@@ -94,6 +97,8 @@ void contest_hold(struct contest *contest, const struct row *row, const struct o
 void contest_clear(struct contest *contest)
 {
     for (size_t i = 0; i < contest->score_count; i++) {
+        for (int part = 0; part < MAX_PARTS; part++)
+            series_clear(&contest->scores[i].parts[part]);
         for (int placement = 0; placement < PLACEMENTS; placement++) {
             series_clear(&contest->scores[i].figures[placement]);
             series_clear(&contest->scores[i].samples[placement]);

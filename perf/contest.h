@@ -13,6 +13,7 @@ struct score {
     unsigned dropped;                  /* runs during which the placement changed */
     struct series figures[PLACEMENTS]; /* one for each run */
     struct series samples[PLACEMENTS]; /* of all those runs together */
+    struct series parts[MAX_PARTS];    /* one of each for each run, if the workload has parts */
 };
 
 struct contest {

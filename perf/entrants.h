@@ -141,6 +141,11 @@ static void holding_1m(struct shape *shape)
     holding(shape, 1000000);
 }
 
+static void at_a_tenth(struct shape *shape)
+{
+    shape->multitude = (shape->multitude + 9) / 10;
+}
+
 static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };
 static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_batches };
 static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
@@ -170,6 +175,7 @@ static const struct entrant transactions = { "lanebus-by-10", &lanebus_transport
 static const struct entrant lanebus_8192 = { "lanebus-8192", &lanebus_transport, at_depth_8192 };
 static const struct entrant stored_100k = { "lanebus-100k", &lanebus_transport, holding_100k };
 static const struct entrant stored_1m = { "lanebus-1M", &lanebus_transport, holding_1m };
+static const struct entrant tenth = { "lanebus-tenth", &lanebus_transport, at_a_tenth };
 
 static const struct entrant ring = { "ring", &ring_transport, NULL };
 static const struct entrant unix_socket = { "socket", &socket_transport, NULL };

@@ -9,16 +9,34 @@
 #include "perf/clock.h"
 #include "perf/memory.h"
 
-bool inspect_is_asleep(pid_t pid)
+/* `text` is all zeros, and keeps one at its end. */
+static void read_head(pid_t pid, const char *file, char *text, size_t size)
 {
-    char head[64] = ""; /* "PID (NAME) STATE ..." */
-    char *path = format("/proc/%d/stat", pid);
+    char *path = format("/proc/%d/%s", pid, file);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, head, sizeof head - 1) < 0)
+    if (fd < 0 || read(fd, text, size - 1) < 0)
         err(EXIT_FAILURE, "cannot read %s", path);
     close(fd);
     free(path);
+}
+
+bool inspect_is_asleep(pid_t pid)
+{
+    char head[64] = ""; /* "PID (NAME) STATE ..." */
+    read_head(pid, "stat", head, sizeof head);
     return strstr(head, ") S ") != NULL;
+}
+
+/* From the page tables: the counters behind "status" lag by hundreds of KiB. */
+int64_t inspect_private_memory(pid_t pid)
+{
+    static const char field[] = "Anonymous:";
+    char text[2048] = "";
+    read_head(pid, "smaps_rollup", text, sizeof text);
+    const char *line = strstr(text, field);
+    if (!line)
+        errx(EXIT_FAILURE, "cannot read the memory of process %d", pid);
+    return strtoll(line + strlen(field), NULL, 10) * 1024;
 }
 
 int64_t inspect_cpu_time(pid_t pid)

@@ -12,4 +12,7 @@ bool inspect_is_asleep(pid_t pid);
 /* Of all its threads, in ns, by the scheduler's own count and not by sampled ticks. */
 int64_t inspect_cpu_time(pid_t pid);
 
+/* The part of its RSS that no file backs, in bytes. */
+int64_t inspect_private_memory(pid_t pid);
+
 #endif

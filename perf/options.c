@@ -24,6 +24,7 @@ static const char usage[] =
     "  -d, --duration TIME   measured part of a run (100ms)\n"
     "  -w, --warm-up TIME    unmeasured part before it (100ms)\n"
     "  -s, --size BYTES      another message size for every row\n"
+    "  -k, --shrink N        divide the numbers in the scale rows by N\n"
     "  -v, --verbose         show each run on stderr\n"
     "  -l, --list            list the rows and their entrants\n"
     "  -h, --help\n"
@@ -32,11 +33,17 @@ static const char usage[] =
     "Exits with 1 if a run failed. A missed target is reported, and is no failure.\n";
 
 static const struct option long_options[] = {
-    { "rows", required_argument, NULL, 'r' },    { "entrants", required_argument, NULL, 'e' },
-    { "rounds", required_argument, NULL, 'n' },  { "duration", required_argument, NULL, 'd' },
-    { "warm-up", required_argument, NULL, 'w' }, { "size", required_argument, NULL, 's' },
-    { "verbose", no_argument, NULL, 'v' },       { "list", no_argument, NULL, 'l' },
-    { "help", no_argument, NULL, 'h' },          { 0 },
+    { "rows", required_argument, NULL, 'r' },
+    { "entrants", required_argument, NULL, 'e' },
+    { "rounds", required_argument, NULL, 'n' },
+    { "duration", required_argument, NULL, 'd' },
+    { "warm-up", required_argument, NULL, 'w' },
+    { "size", required_argument, NULL, 's' },
+    { "verbose", no_argument, NULL, 'v' },
+    { "list", no_argument, NULL, 'l' },
+    { "help", no_argument, NULL, 'h' },
+    { "shrink", required_argument, NULL, 'k' },
+    { 0 },
 };
 
 static unsigned parse_number(const char *option, const char *text, long least, long most)
@@ -103,10 +110,11 @@ struct options options_parse(int argc, char **argv)
         .rows = "*",
         .entrants = "*",
         .rounds = 11,
+        .shrink = 1,
         .warm_up_ns = 100 * MILLISECOND, /* enough to touch a whole lap of fresh pages */
         .duration_ns = 100 * MILLISECOND,
     };
-    for (int key; (key = getopt_long(argc, argv, "r:e:n:d:w:s:vlh", long_options, NULL)) != -1;) {
+    for (int key; (key = getopt_long(argc, argv, "r:e:n:d:w:s:k:vlh", long_options, NULL)) != -1;) {
         switch (key) {
         case 'r':
             options.rows = optarg;
@@ -125,6 +133,9 @@ struct options options_parse(int argc, char **argv)
             break;
         case 's':
             options.size = parse_number("--size", optarg, PAYLOAD_MIN_SIZE, 8 << 20);
+            break;
+        case 'k':
+            options.shrink = parse_number("--shrink", optarg, 1, 10000);
             break;
         case 'v':
             options.verbose = true;

@@ -24,7 +24,7 @@ struct board {
     _Atomic int64_t start; /* of the warm-up; 0 until it is known */
     sem_t started;         /* for the players that sleep until then */
     double probe_before_ns, probe_after_ns;
-    double figures[MAX_PLAYERS];
+    double figures[MAX_PLAYERS], parts[MAX_PARTS];
     struct probe probe;
 
     /* Written only at the end, so that looking at them costs no cache miss. */

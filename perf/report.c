@@ -124,16 +124,54 @@ static void print_placement(struct contest *contest, enum placement placement)
         print_target(contest, target, placement);
 }
 
+static void print_growth(struct score *from, struct score *to, const char *const *names)
+{
+    printf("\n    %-23s", "=> growth");
+    for (size_t i = 0; names[i]; i++) {
+        double before = series_percentile(&from->parts[i], 50);
+        if (before > 0)
+            printf(" %6.1f x", series_percentile(&to->parts[i], 50) / before);
+        else
+            printf(" %8s", "-");
+    }
+}
+
+/* Medians, and how much each has grown from the entrant before. */
+static void print_parts(struct contest *contest, const char *const *names)
+{
+    printf("  %-20s runs", placement_names[PLACEMENT_EITHER]);
+    for (const char *const *name = names; *name; name++)
+        printf(" %8s", *name);
+    struct score *previous = NULL;
+    for (struct score *score = contest->scores; score < contest->scores + contest->score_count;
+         score++) {
+        if (!has_figures(score, PLACEMENT_EITHER))
+            continue;
+        printf("\n    %-18s %4zu", score->entrant->name, score->parts[0].count);
+        for (size_t i = 0; names[i]; i++)
+            print_values(&score->parts[i], figure_columns, 1);
+        if (previous)
+            print_growth(previous, score, names);
+        previous = score;
+    }
+    putchar('\n');
+}
+
 void report_contest(struct contest *contest)
 {
     const struct row *row = contest->row;
     printf("\n[%s] %s", row->name, row->title);
     if (contest->shape.size)
         printf(", %zu B", contest->shape.size);
+    if (contest->shape.multitude)
+        printf(", %u and a tenth of that", contest->shape.multitude);
     printf(" (%s)\n", row->workload->unit);
 
-    for (enum placement placement = 0; placement < PLACEMENTS; placement++)
-        print_placement(contest, placement);
+    if (row->workload->parts)
+        print_parts(contest, row->workload->parts);
+    else
+        for (enum placement placement = 0; placement < PLACEMENTS; placement++)
+            print_placement(contest, placement);
 
     unsigned dropped = 0;
     for (size_t i = 0; i < contest->score_count; i++) {

@@ -10,6 +10,10 @@ static const char aeron_cap[] =
 static const char mq_terms[] =
     "POSIX mq has no acknowledgements. It is as deep as this host allows, which is often 10.";
 
+static const char scale_terms[] =
+    "To open all, pass a first message through all, close all, and clean up after a kill;\n"
+    "  then what all add to /dev/shm, and to the private RSS of the daemon and the client.";
+
 const struct row rows[] = {
     {
         .name = "poll",
@@ -276,6 +280,29 @@ const struct row rows[] = {
         .workload = &open_receiver_workload,
         .entrants = { &lanebus },
         .targets = { { &lanebus, TIME_AT_MOST, 200, NULL } },
+    },
+    {
+        .name = "scale-channels",
+        .title = "Channels on a bus, each with a producer and a consumer",
+        .workload = &scale_workload,
+        .shape = { .multiplied = MANY_CHANNELS, .multitude = 10000 },
+        .max_rounds = 3,
+        .entrants = { &tenth, &lanebus },
+    },
+    {
+        .name = "scale-producers",
+        .title = "Producers on a channel",
+        .workload = &scale_workload,
+        .shape = { .multiplied = MANY_PRODUCERS, .multitude = 256 },
+        .entrants = { &tenth, &lanebus },
+    },
+    {
+        .name = "scale-consumers",
+        .title = "Consumers on a channel",
+        .workload = &scale_workload,
+        .shape = { .multiplied = MANY_CONSUMERS, .multitude = 1024 },
+        .entrants = { &tenth, &lanebus },
+        .note = scale_terms,
     },
     {
         .name = "idle",

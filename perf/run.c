@@ -3,6 +3,7 @@
 #include <err.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "perf/clock.h"
@@ -13,7 +14,7 @@
 #include "perf/workload.h"
 
 /* What a run may take beyond its planned time. */
-#define GRACE (30 * SECOND)
+#define GRACE (120 * SECOND)
 
 static struct board *board_new(unsigned players, pid_t daemon)
 {
@@ -35,6 +36,7 @@ static struct board *board_new(unsigned players, pid_t daemon)
 
 static void read_result(struct board *board, unsigned players, struct result *result)
 {
+    memcpy(result->parts, board->parts, sizeof result->parts);
     result->probe_before_ns = board->probe_before_ns;
     result->probe_after_ns = board->probe_after_ns;
     for (size_t i = 0; i < board->sample_count; i++)

@@ -12,7 +12,10 @@ struct run {
     int64_t warm_up_ns, duration_ns;
 };
 
+#define MAX_PARTS 8
+
 struct result {
+    double parts[MAX_PARTS]; /* instead of the figure, if the workload names them */
     double figure;         /* in the workload's unit; the median of the samples, if there are any */
     struct series samples; /* the caller clears it */
     double probe_before_ns, probe_after_ns;

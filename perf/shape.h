@@ -18,6 +18,8 @@ enum waiting {
     WAIT_DESCRIPTOR, /* in poll(), as an event loop does */
 };
 
+enum multiplied { MANY_CHANNELS, MANY_PRODUCERS, MANY_CONSUMERS };
+
 struct shape {
     size_t size;
     unsigned producers, consumers;
@@ -44,6 +46,8 @@ struct shape {
     bool pipelined;    /* persistent sends do not wait, and a flush ends the burst */
     bool transacted;   /* sends are grouped by TRANSACTION_LENGTH */
     unsigned channels; /* behind a set */
+    enum multiplied multiplied;
+    unsigned multitude; /* how many of those */
 
     /* Settings of a lanebus channel; 0 for the default. */
     unsigned sender_threads, max_messages, ttl_ms;

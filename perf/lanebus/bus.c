@@ -50,17 +50,37 @@ void bus_detach(void)
 }
 
 /* A bus names its objects after its folder's device and inode. */
-static bool unlink_objects(const struct stat *folder)
+static glob_t find_objects(const struct stat *folder)
 {
     char *pattern =
         format("/dev/shm/lanebus-%jx-%jx-*", (uintmax_t)folder->st_dev, (uintmax_t)folder->st_ino);
     glob_t objects = { 0 };
-    bool found = glob(pattern, GLOB_NOSORT, NULL, &objects) == 0;
+    glob(pattern, GLOB_NOSORT, NULL, &objects);
+    free(pattern);
+    return objects;
+}
+
+static bool unlink_objects(const struct stat *folder)
+{
+    glob_t objects = find_objects(folder);
+    bool found = objects.gl_pathc > 0;
     for (size_t i = 0; i < objects.gl_pathc; i++)
         unlink(objects.gl_pathv[i]);
     globfree(&objects);
-    free(pattern);
     return found;
+}
+
+struct bus_memory bus_memory(const char *directory)
+{
+    struct stat status;
+    if (stat(directory, &status) < 0)
+        err(EXIT_FAILURE, "cannot find %s", directory);
+    glob_t objects = find_objects(&status);
+    struct bus_memory memory = { .objects = objects.gl_pathc };
+    for (size_t i = 0; i < objects.gl_pathc; i++)
+        memory.bytes += stat(objects.gl_pathv[i], &status) == 0 ? status.st_blocks * S_BLKSIZE : 0;
+    globfree(&objects);
+    return memory;
 }
 
 /* Not by lanebus_stop_daemon(), which needs a live daemon and spares the channels of players whose
