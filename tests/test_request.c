@@ -19,15 +19,6 @@ static int ask(void *argument)
     return lanebus_request(call->out, "question", 8, call->qos, &call->reply, call->timeout_ns);
 }
 
-static size_t channel_count(struct lanebus *bus)
-{
-    struct lanebus_stat *stat = NULL;
-    assert_ok(lanebus_stat(bus, NULL, &stat));
-    size_t count = stat->channel_count;
-    free(stat);
-    return count;
-}
-
 static void a_request_and_its_reply_keep_their_own_qos_and_share_a_correlation_id(void **state)
 {
     struct fixture *f = *state;

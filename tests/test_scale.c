@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
@@ -14,15 +13,6 @@ enum { CHANNELS = SANITIZED ? 1000 : 10000, PRODUCERS = 256, CONSUMERS = 1024 };
 
 /* What a channel with the smallest blocks takes of /dev/shm, with a margin. */
 #define CHANNEL_MEMORY (48 * KIB)
-
-static size_t channel_count(struct lanebus *bus)
-{
-    struct lanebus_stat *stat = NULL;
-    assert_ok(lanebus_stat(bus, NULL, &stat));
-    size_t count = stat->channel_count;
-    free(stat);
-    return count;
-}
 
 static void require_room_for_all_channels(void)
 {

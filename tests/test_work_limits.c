@@ -184,6 +184,33 @@ static void the_next_job_tells_of_a_purged_backlog(void **state)
     assert_int_equal(expect_text(worker, "c").missed, 2);
 }
 
+static void pass_jobs(struct lanebus_producer *out, struct lanebus_consumer *worker, size_t size,
+                      uint64_t count)
+{
+    for (uint64_t key = 0; key < count; key++) {
+        assert_ok(send_payload(out, size, key));
+        expect_payload(worker, size, key);
+    }
+}
+
+static void the_limits_stay_exact_with_thousands_of_jobs_held(void **state)
+{
+    enum { HELD = 3000, ROOM = 100, SIZE = 16 };
+    struct fixture *f = *state;
+    struct lanebus_producer *out =
+        work_create(f->bus, SETTINGS(.max_messages = HELD + ROOM, .when_full = LANEBUS_FULL_REJECT,
+                                     .max_bytes = (int64_t)(HELD + 2 * ROOM) * SIZE));
+    struct lanebus_consumer *hoarder = open_worker(f->bus), *worker = open_automatic_worker(f->bus);
+    for (size_t size = SIZE; size <= (size_t)8 * SIZE; size *= 2) {
+        pass_jobs(out, hoarder, SIZE, HELD);
+        pass_jobs(out, worker, size, HELD);
+        assert_ok(lanebus_ack_all(worker));
+        pass_jobs(out, hoarder, size, size == SIZE ? ROOM : (size_t)2 * ROOM * SIZE / size);
+        assert_result(send_payload(out, size, 0), -ENOBUFS);
+        assert_ok(lanebus_ack_all(hoarder));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +225,7 @@ int main(void)
         BUS_TEST(the_next_job_tells_of_a_returned_one_that_expired_with_no_worker),
         BUS_TEST(the_next_job_tells_of_losses_that_another_worker_met),
         BUS_TEST(the_next_job_tells_of_a_purged_backlog),
+        BUS_TEST(the_limits_stay_exact_with_thousands_of_jobs_held),
     };
     return run_on_both_forms(tests);
 }

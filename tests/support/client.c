@@ -245,3 +245,12 @@ bool channel_exists(struct lanebus *bus, const char *channel)
         assert_ok(result);
     return result == 0;
 }
+
+size_t channel_count(struct lanebus *bus)
+{
+    struct lanebus_stat *stat = NULL;
+    assert_ok(lanebus_stat(bus, NULL, &stat));
+    size_t count = stat->channel_count;
+    free(stat);
+    return count;
+}

@@ -90,5 +90,6 @@ struct lanebus_consumer_stat consumer_labelled(struct lanebus *bus, const char *
 
 struct lanebus_settings settings_of(struct lanebus *bus, const char *channel);
 bool channel_exists(struct lanebus *bus, const char *channel);
+size_t channel_count(struct lanebus *bus);
 
 #endif
