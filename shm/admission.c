@@ -94,6 +94,7 @@ static void publish_claim(struct admission *admission, struct position claim)
 {
     const struct census *census = &admission->census;
     sum_tails(census, admission->slot - census->channel->slots, &(struct position){ 0 }, &claim);
+    atomic_thread_fence(memory_order_release); /* partner: count_transactions() */
     position_publish(&admission->slot->claim, claim);
     STOP_POINT(claim_written);
     store_release(&admission->slot->claim_epoch, admission->epoch);

@@ -15,6 +15,7 @@ void census_init(struct census *census, struct channel *channel, uint32_t slots,
     census->counts = carve(memory, rings, sizeof *census->counts);
     census->trim.rings = carve(memory, rings, sizeof *census->trim.rings);
     census->trim.scratch = carve(memory, rings, sizeof *census->trim.scratch);
+    census->transactions = carve(memory, slots, sizeof *census->transactions);
     census->seen_leases = carve(memory, (size_t)2 * channel->geometry.max_leases, sizeof(uint64_t));
 }
 
@@ -157,16 +158,30 @@ int census_find_fronts(struct census *census)
     return 0;
 }
 
-/* They are in no tail yet, and may wait long for the disk. */
-static void count_transactions(struct census *census)
+/* Returns how many slots there are. */
+static uint32_t note_transactions(struct census *census)
 {
     uint32_t slots = MIN(channel_producer_slots(census->channel), census->ring_capacity / LANES);
+    for (uint32_t i = 0; i < slots; i++)
+        census->transactions[i] = load_acquire(&census->channel->slots[i].transaction);
+    return slots;
+}
+
+/* They are in no tail yet, and may wait long for the disk. One counts only if it was open all the
+ * while: a later one's claim includes messages that have come and gone since the tails were loaded.
+ */
+static void count_transactions(struct census *census, uint32_t slots)
+{
     census->pending = (struct position){ 0 };
     for (uint32_t i = 0; i < slots; i++) {
         const struct producer_slot *slot = &census->channel->slots[i];
-        if (transaction_phase_of(slot) == TRANSACTION_NONE)
+        uint64_t noted = census->transactions[i];
+        if (noted % TRANSACTION_PHASES == TRANSACTION_NONE)
             continue;
         struct position claim = position_load(&slot->claim), counted = { 0 };
+        atomic_thread_fence(memory_order_acquire); /* partner: publish_claim() */
+        if (load_relaxed(&slot->transaction) / TRANSACTION_PHASES != noted / TRANSACTION_PHASES)
+            continue;
         for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)
             position_add(&counted, census->counts[i * LANES + __builtin_ctz(lanes)].tail);
         position_add(&census->pending, (struct position){ excess(claim.seq, counted.seq),
@@ -177,8 +192,9 @@ static void count_transactions(struct census *census)
 
 int census_take(struct census *census)
 {
+    uint32_t slots = note_transactions(census);
     int r = census_find_fronts(census);
-    count_transactions(census);
+    count_transactions(census, slots);
 
     census->has_leases = lease_backed_count(census->channel);
     if (r < 0 || !census->has_leases)

@@ -29,7 +29,8 @@ struct census {
     uint32_t *rings;           /* the numbers of those that exist */
     struct ring_count *counts; /* by ring number */
     struct trim trim;
-    uint64_t *seen_leases; /* a hash set, since several subscriptions can hold one message */
+    uint64_t *transactions; /* each slot's word, from before the tails were loaded */
+    uint64_t *seen_leases;  /* a hash set, since several subscriptions can hold one message */
 };
 
 /* Allows for the first `slots` producer slots. */

@@ -10,6 +10,12 @@ static void enter_phase(const struct transaction *transaction, enum transaction_
     store_release(word, count * TRANSACTION_PHASES + phase);
 }
 
+/* Rivals counted all of it as stored until now, even what consumers had taken already. */
+static void offer_room(const struct writer *writer)
+{
+    bell_notify(&(struct ringer){ &writer->signals->room, writer->channel }, ALL_LANES);
+}
+
 bool transaction_start(struct transaction *transaction, struct writer *writer)
 {
     *transaction = (struct transaction){ .writer = writer };
@@ -40,6 +46,7 @@ void transaction_undo(struct transaction *transaction)
     tail_recover(writer->channel, writer->slot);
     for (uint32_t lane = 0; lane < LANES; lane++)
         tail_open(&writer->tails[lane], writer->channel, writer->slot * LANES + lane);
+    offer_room(writer);
 }
 
 void transaction_prepare(struct transaction *transaction)
@@ -69,6 +76,7 @@ void transaction_commit(struct transaction *transaction)
     }
     enter_phase(transaction, TRANSACTION_NONE);
     STOP_POINT(transaction_ended);
+    offer_room(writer);
 }
 
 void transaction_whole_tails(const struct producer_slot *slot, enum transaction_phase phase,

@@ -1,5 +1,8 @@
 /* A transaction that stops in each of its phases: what readers see, and what a repair makes of it.
  */
+#include <signal.h>
+#include <unistd.h>
+
 #include "shm/transaction.h"
 #include "tests/shm/lab.h"
 
@@ -163,6 +166,91 @@ static void a_death_at_each_step_of_the_commit_delivers_all_before_or_after_the_
     }
 }
 
+static void write_one_lane(struct transaction *transaction, struct writer *writer, unsigned count)
+{
+    assert_ok(writer_admit_all(writer, (struct position[LANES]){ [USED_LANE] = { count, 0 } }));
+    transaction_start(transaction, writer);
+    while (count--) {
+        struct draft draft;
+        assert_ok(writer_begin(writer, USED_LANE, 0, &draft));
+        transaction_add(transaction, &draft, writer_clock(writer), 0);
+    }
+}
+
+/* The transaction takes all the room. Returns a rival. */
+static struct writer *fill_channel(void **state, struct scene *scene)
+{
+    scene->lab = lab_open(state, .max_messages = PARTS, .when_full = LANEBUS_FULL_BLOCK);
+    scene->writer = lab_writer(scene->lab, 0);
+    scene->reader = lab_reader(scene->lab, 0, (struct reader_options){ 0 });
+    struct writer *rival = lab_writer(scene->lab, 1);
+    write_one_lane(&scene->transaction, scene->writer, PARTS);
+    return rival;
+}
+
+static void expect_to_be_woken_by(void (*end)(struct transaction *), struct scene *scene,
+                                  struct writer *rival)
+{
+    struct event *room = &scene->lab->channel.signals->room.direct;
+    event_prepare(room);
+    assert_result(writer_admit(rival, USED_LANE, 0), -EAGAIN);
+    end(&scene->transaction);
+    assert_ok(writer_admit(rival, USED_LANE, 0));
+    assert_false(event_has_sleeper(room));
+}
+
+static void an_undo_wakes_a_producer_that_waits_for_its_room(void **state)
+{
+    struct scene scene;
+    expect_to_be_woken_by(transaction_undo, &scene, fill_channel(state, &scene));
+}
+
+static void a_commit_that_was_read_before_it_ended_wakes_a_producer_too(void **state)
+{
+    struct scene scene;
+    struct writer *rival = fill_channel(state, &scene);
+    commit_part_way(&scene, 0);
+    for (unsigned part = 0; part < PARTS; part++)
+        lab_expect(scene.reader, 0, 0);
+    expect_to_be_woken_by(transaction_commit, &scene, rival);
+}
+
+enum { INTERRUPTIONS = 200 };
+
+static struct scene interrupted;
+static volatile sig_atomic_t interruptions;
+
+/* Wherever the census is, one transaction comes and goes, and the next begins. */
+static void replace_transaction(int number)
+{
+    (void)number;
+    if (interruptions == INTERRUPTIONS)
+        return;
+    transaction_prepare(&interrupted.transaction);
+    transaction_commit(&interrupted.transaction);
+    lab_expect(interrupted.reader, 0, 0);
+    write_one_lane(&interrupted.transaction, interrupted.writer, 1);
+    interruptions++;
+}
+
+static void a_census_counts_nothing_that_came_and_went_while_it_ran(void **state)
+{
+    struct lab *lab = lab_open(state, .order = LANEBUS_ORDER_FIFO);
+    interrupted.writer = lab_writer(lab, 0);
+    interrupted.reader = lab_reader(lab, 0, (struct reader_options){ 0 });
+    struct census *census = &lab_writer(lab, 1)->admission.census;
+    write_one_lane(&interrupted.transaction, interrupted.writer, 1);
+
+    uint64_t most = 0;
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = replace_transaction }, NULL);
+    ualarm(100, 100);
+    while (interruptions < INTERRUPTIONS && census_take(census) == 0)
+        most = MAX(most, census->total.seq);
+    ualarm(0, 0);
+    assert_int_equal(interruptions, INTERRUPTIONS);
+    assert_int_equal(most, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +259,9 @@ int main(void)
         LAB_TEST(only_the_journal_sees_a_prepared_transaction),
         LAB_TEST(a_death_after_the_prepare_delivers_all),
         LAB_TEST(a_death_at_each_step_of_the_commit_delivers_all_before_or_after_the_repair),
+        LAB_TEST(an_undo_wakes_a_producer_that_waits_for_its_room),
+        LAB_TEST(a_commit_that_was_read_before_it_ended_wakes_a_producer_too),
+        LAB_TEST(a_census_counts_nothing_that_came_and_went_while_it_ran),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
