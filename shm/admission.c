@@ -28,8 +28,11 @@ void admission_reload(struct admission *admission)
     const struct channel *channel = admission->census.channel;
     const struct channel_header *header = channel->header;
     uint64_t epoch = load_acquire(&channel->signals->epoch);
-    if (epoch != admission->epoch) /* whoever raised it may have stopped before closing the gates */
+    if (epoch != admission->epoch) {
+        /* Whoever raised it may have stopped before closing the gates. */
         atomic_fetch_add(&channel->signals->tickets, 1);
+        full_fence_after_rmw(); /* [started] partner: transaction_start() */
+    }
     admission->epoch = epoch;
     admission->budget = (struct position){ 0 };
     admission->settings = (struct live_settings){
@@ -229,6 +232,7 @@ void admission_count_discard(struct admission *admission)
 {
     struct channel *channel = admission->census.channel;
     atomic_fetch_add(&channel->header->discarded, 1);
+    full_fence_after_rmw(); /* [claimed] partner: publish_claim(), before a look at the count */
     STOP_POINT(discard_counted);
     admission->budget = (struct position){ 0 };
     if (survey_rivals(admission).have_budgets)

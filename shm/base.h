@@ -78,6 +78,16 @@ static inline int64_t deadline_after(int64_t timeout_ns)
     return deadline;
 }
 
+/* Straight after a read-modify-write, which is a full fence already on x86 alone. */
+ALWAYS_INLINE void full_fence_after_rmw(void)
+{
+#if defined(__x86_64__)
+    atomic_signal_fence(memory_order_seq_cst);
+#else
+    full_fence();
+#endif
+}
+
 ALWAYS_INLINE void cpu_relax(void)
 {
 #if defined(__x86_64__)

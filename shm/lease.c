@@ -121,19 +121,19 @@ void lease_describe(struct lease *lease, uint32_t subscription, const struct wal
     store_release(&lease->seq, walker->position.seq);
     store_release(&lease->subscription, subscription);
     store_release(&lease->ring, walker->ring);
-    store_relaxed(&lease->ticket, walker->ticket);
-    store_relaxed(&lease->size, record_size(walker->word));
-    store_relaxed(&lease->expiry_s, MIN((uint64_t)walker->expiry / NS_PER_S + 1, UINT32_MAX));
-    store_relaxed(&lease->units[0], walker->unit + 1);
-    store_relaxed(&lease->units[1],
+    store_release(&lease->ticket, walker->ticket);
+    store_release(&lease->size, record_size(walker->word));
+    store_release(&lease->expiry_s, MIN((uint64_t)walker->expiry / NS_PER_S + 1, UINT32_MAX));
+    store_release(&lease->units[0], walker->unit + 1);
+    store_release(&lease->units[1],
                   walker->word & RECORD_EXTENT ? record_unit(walker->word) + 1 : 0);
-    store_relaxed(&lease->deliveries, 1);
-    store_relaxed(&lease->deliveries_forgiven, 0);
+    store_release(&lease->deliveries, 1);
+    store_release(&lease->deliveries_forgiven, 0);
 }
 
 void lease_copy(struct lease *copy, const struct lease *lease)
 {
-#define COPY(field) store_relaxed(&copy->field, load_acquire(&lease->field))
+#define COPY(field) store_release(&copy->field, load_acquire(&lease->field))
     COPY(seq);
     COPY(ticket);
     COPY(subscription);

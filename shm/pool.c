@@ -36,9 +36,14 @@ static bool is_pinned(const struct channel *channel, uint32_t unit)
     full_fence(); /* [pinned] partner: pool_pin() */
     /* A block passes from a pin to a lease when a message is taken, and back for a browser. */
     STOP_POINT(block_seen_finished);
-    return consumer_pins(channel, unit) ||
-           (lease_backed_count(channel) &&
-            (lease_pins(channel, unit) || consumer_pins(channel, unit)));
+    if (consumer_pins(channel, unit))
+        return true;
+    if (!lease_backed_count(channel))
+        return false;
+    if (lease_pins(channel, unit))
+        return true;
+    full_fence(); /* [pinned] partner: pins_hold_leased() */
+    return consumer_pins(channel, unit);
 }
 
 bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner)

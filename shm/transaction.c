@@ -25,7 +25,7 @@ bool transaction_start(struct transaction *transaction, struct writer *writer)
     }
     enter_phase(transaction, TRANSACTION_WRITING);
     STOP_POINT(transaction_started);
-    full_fence(); /* [started] partner: channel_new_epoch(), before a rival's census */
+    full_fence(); /* [started] partner: admission_reload(), before a rival's census */
     return load_relaxed(&writer->signals->epoch) == writer->admission.epoch;
 }
 

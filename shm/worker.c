@@ -180,7 +180,7 @@ static int ack_at(struct worker *worker, uint32_t place)
     bool may_be_read = worker->receives[place] == worker->receive;
     uint32_t index = remove_held(worker, place);
     struct lease *lease = &worker->channel->leases[index];
-    uint64_t word = load_relaxed(&lease->word);
+    uint64_t word = load_acquire(&lease->word); /* a revocation comes before the unpinning */
     int r = lease_state(word) == LEASE_HELD && lease_change(lease, word, LEASE_IDLE) ? 0 : -ESTALE;
     STOP_POINT(lease_acknowledged);
     if (may_be_read)
@@ -227,7 +227,7 @@ static int give_back_at(struct worker *worker, uint32_t place)
 {
     uint32_t index = remove_held(worker, place);
     struct lease *lease = &worker->channel->leases[index];
-    uint64_t word = load_relaxed(&lease->word);
+    uint64_t word = load_acquire(&lease->word); /* as in ack_at() */
     enum lease_state state =
         lease_state(word) == LEASE_HELD ? lease_return(worker->channel, lease, word) : LEASE_FREE;
     if (state != LEASE_FREE)
