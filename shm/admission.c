@@ -112,14 +112,15 @@ static void take_budget(struct admission *admission, const struct demand *demand
     const struct census *census = &admission->census;
     struct position room = demand_room(demand, 0, load_with(census, rivals.use));
     /* Half stays unclaimed, so that claims are seldom voided. */
-    uint32_t shares = rivals.count ? 2 * (rivals.count + 1) : 1;
+    uint32_t margin = rivals.count + 1, shares = rivals.count ? 2 * margin : 1;
     struct position budget = { room.seq / shares, MAX(room.bytes / shares, demand->size) };
-    if (budget.seq <= 1 || budget.bytes > room.bytes)
+    if (budget.seq <= 1 || budget.bytes * margin > room.bytes)
         return;
 
     publish_claim(admission, budget);
     room = demand_room(demand, 0, load_with(census, survey_rivals(admission).use));
-    if (budget.seq <= room.seq && budget.bytes <= room.bytes)
+    /* The margin is for sends in progress, which no survey can see. */
+    if (budget.seq * margin <= room.seq && budget.bytes * margin <= room.bytes)
         admission->budget = budget;
 }
 
