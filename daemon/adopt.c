@@ -6,7 +6,6 @@
 #include "daemon/warden.h"
 #include "shm/relay.h"
 #include "shm/slots.h"
-#include "shm/subscription.h"
 
 static int adopt_row(struct members *members, struct hosted *hosted, uint32_t slot,
                      const struct ledger_row *row)
@@ -32,12 +31,9 @@ static void clear_unowned_slots(struct hosted *hosted)
     for (uint32_t slot = 0; slot < channel->backed.producers; slot++)
         if (is_free(&hosted->members[PRODUCER], slot) && load_relaxed(&channel->slots[slot].open))
             slots_close_producer(channel, slot);
-    for (uint32_t slot = 0; slot < channel->backed.subscriptions; slot++) {
+    for (uint32_t slot = 0; slot < channel->backed.subscriptions; slot++)
         if (is_free(&hosted->subscriptions, slot))
             subscriber_clear_slot(hosted, slot);
-        else if (!subscriber_at(hosted, slot)->consumer_count)
-            subscription_end_replay(channel, slot);
-    }
     warden_finish_interrupted(hosted);
 }
 

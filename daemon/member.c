@@ -44,6 +44,13 @@ static int take_slot(struct member *member)
     return r;
 }
 
+/* Its first open was cut short, by the death of that consumer or of a daemon. */
+static bool is_owed_history(const struct hosted *hosted, const struct subscriber *subscriber)
+{
+    return !subscriber->consumer_count &&
+           (load_acquire(&hosted->channel.states[subscriber->slot]) & SUBSCRIPTION_REPLAYING);
+}
+
 static int subscribe(struct registry *registry, struct member *member,
                      const struct control_request *request)
 {
@@ -60,8 +67,9 @@ static int subscribe(struct registry *registry, struct member *member,
 
     int r = 0;
     member->may_relay = !(request->flags & CONTROL_DIRECT_WAKE) && !hosted->settings.realtime;
-    member->began_subscription = lossy || subscriber_find(hosted, name, &member->subscriber) < 0;
-    if (member->began_subscription)
+    bool is_new = lossy || subscriber_find(hosted, name, &member->subscriber) < 0;
+    member->began_subscription = is_new || is_owed_history(hosted, member->subscriber);
+    if (is_new)
         r = name[0] ? subscriber_create_shared(registry, hosted, name, &member->subscriber)
                     : subscriber_create_own(registry, hosted, &member->identity, lossy,
                                             &member->subscriber);
@@ -78,6 +86,9 @@ static void unsubscribe(struct registry *registry, struct member *member)
 {
     struct hosted *hosted = member->hosted;
     struct subscriber *subscriber = member->subscriber;
+    bool has_opened = load_acquire(&hosted->channel.consumer_states[member->slot]);
+    if (subscriber && member->began_subscription && has_opened)
+        subscription_end_replay(&hosted->channel, subscriber->slot);
     consumer_leave(&hosted->channel, member->slot);
     if (!subscriber)
         return;
@@ -88,8 +99,6 @@ static void unsubscribe(struct registry *registry, struct member *member)
         slots_announce(
             &hosted->channel); /* it may have died between an acknowledgement and its wake-up */
     }
-    if (member->began_subscription)
-        subscription_end_replay(&hosted->channel, subscriber->slot);
     member->subscriber = NULL;
     member->may_relay = false;
     if (--subscriber->consumer_count == 0 && !subscriber->is_shared)

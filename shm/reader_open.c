@@ -132,6 +132,8 @@ int reader_open(struct reader *reader)
 void reader_close(struct reader *reader)
 {
     struct channel *channel = reader->channel;
+    if (reader->replaying)
+        subscription_end_replay(channel, reader->options.subscription);
     /* Under confirm=yes the daemon must first tell producers what is left unacknowledged. */
     if (reader->worker.held.count && !channel->geometry.confirm) {
         worker_give_back_all(&reader->worker);
