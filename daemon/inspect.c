@@ -22,8 +22,8 @@ static void count_losses(const struct channel *channel, struct lanebus_losses *l
         losses->unheard += load_relaxed(&slot->unheard);
         losses->rejected += load_relaxed(&slot->rejected);
 
-        losses->evicted += load_relaxed(&slot->evicted);
-        losses->expired += load_relaxed(&slot->expired);
+        losses->evicted += load_relaxed(&slot->evicted.counted);
+        losses->expired += load_relaxed(&slot->expired.counted);
     }
     for (uint32_t i = 0; i < channel_subscription_slots(channel); i++) {
         losses->expired += load_relaxed(&channel->subscriptions[i].expired);

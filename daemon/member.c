@@ -92,6 +92,10 @@ static void unsubscribe(struct registry *registry, struct member *member)
     consumer_leave(&hosted->channel, member->slot);
     if (!subscriber)
         return;
+    struct consumer_slot *consumer = &hosted->channel.consumers[member->slot];
+    consumer_count_loss(consumer, &hosted->channel.subscriptions[subscriber->slot],
+                        load_acquire(&consumer->pending_missed),
+                        load_acquire(&consumer->pending_expired));
     bool is_leased = subscriber->is_leased;
     if (is_leased) {
         warden_bury(member);

@@ -60,12 +60,14 @@ static int purge_rings(struct hosted *hosted, uint64_t *count)
 {
     struct survey survey;
     struct census *census = &survey.census;
+    struct drop_count drops = { 0 };
     int r = survey_take(&survey, &hosted->channel);
     for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
         struct ring_count *ring = &census->counts[census->rings[i]];
         if ((r = walker_seek(&ring->first, &hosted->channel, ring->tail.seq)) == 0)
-            *count += census_drop(census, census->rings[i]);
+            census_drop(census, census->rings[i], &drops);
     }
+    *count += drops.counted;
     survey_end(&survey);
     return r;
 }

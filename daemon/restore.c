@@ -215,7 +215,7 @@ static int fill(struct restoration *restoration)
         r = write_slot(restoration, slot);
     if (r < 0)
         return r;
-    counter_add(&channel->slots[0].expired, expired);
+    counter_add(&channel->slots[0].expired.counted, expired);
     return restore_progress(restoration);
 }
 

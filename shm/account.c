@@ -7,11 +7,9 @@ static struct subscription *subscription_of(const struct reader *reader)
     return &reader->channel->subscriptions[reader->options.subscription];
 }
 
-void account_missed(struct reader *reader, uint64_t count)
+static struct consumer_slot *slot_of(const struct reader *reader)
 {
-    if (count == 0)
-        return;
-    atomic_fetch_add_explicit(&subscription_of(reader)->missed, count, memory_order_relaxed);
+    return &reader->channel->consumers[reader->slot];
 }
 
 uint64_t account_take_untold(struct reader *reader)
@@ -19,15 +17,23 @@ uint64_t account_take_untold(struct reader *reader)
     if (reader->options.browse)
         return 0;
     struct subscription *subscription = subscription_of(reader);
-    uint64_t missed = load_relaxed(&subscription->missed);
+    uint64_t missed =
+        load_relaxed(&subscription->missed) + excess(load_relaxed(&subscription->discards_seen),
+                                                     load_relaxed(&subscription->discards_before));
     return excess(missed, raise_to(&subscription->told, missed));
 }
 
-void account_expired(struct reader *reader)
+void account_before_expiry(struct reader *reader)
 {
-    account_missed(reader, 1);
-    atomic_fetch_add_explicit(&subscription_of(reader)->expired, 1, memory_order_relaxed);
-    reader_notify(reader); /* that made room, even if nothing is delivered */
+    consumer_declare_loss(slot_of(reader), 1, 1);
+}
+
+void account_after_expiry(struct reader *reader, bool has_passed)
+{
+    STOP_POINT(expired_message_passed);
+    consumer_count_loss(slot_of(reader), subscription_of(reader), has_passed, has_passed);
+    if (has_passed)
+        reader_notify(reader); /* that made room, even if nothing is delivered */
 }
 
 /* Brings the cursor up to a ring's walker, and returns past how many live messages that was. */
@@ -55,11 +61,25 @@ bool account_step(struct reader *reader, struct source *source)
     walker_step(walker);
     if (reader->options.browse)
         return false;
-    if (unlikely(walker->origin.discarded)) {
-        uint64_t seen = raise_to(&subscription_of(reader)->discards_seen, walker->origin.discarded);
-        account_missed(reader, excess(walker->origin.discarded, seen));
-    }
+    if (unlikely(walker->origin.discarded))
+        raise_to(&subscription_of(reader)->discards_seen, walker->origin.discarded);
     return settle(reader, source);
+}
+
+static uint64_t skip_in_ring(struct reader *reader, struct source *source)
+{
+    const struct walker *walker = &source->walker;
+    uint64_t seq = walker->position.seq;
+    if (seq <= MAX(source->accounted, source->start))
+        return settle(reader, source);
+    struct position cursor =
+        cursor_load(reader->channel, reader->options.subscription, walker->ring, seq);
+    consumer_declare_loss(slot_of(reader), excess(seq, cursor.seq), 0);
+    STOP_POINT(skips_declared);
+    uint64_t lost = settle(reader, source);
+    STOP_POINT(skips_passed);
+    consumer_count_loss(slot_of(reader), subscription_of(reader), lost, 0);
+    return lost;
 }
 
 void account_skips(struct reader *reader)
@@ -70,9 +90,7 @@ void account_skips(struct reader *reader)
         return;
     uint64_t lost = 0;
     for (uint32_t i = 0; i < merge->ring_count; i++)
-        lost += settle(reader, &merge->sources[merge->rings[i]]);
-    STOP_POINT(skips_passed);
-    account_missed(reader, lost);
+        lost += skip_in_ring(reader, &merge->sources[merge->rings[i]]);
     if (reader->options.lossy)
         counter_add(&subscription_of(reader)->skipped, lost);
 }

@@ -3,8 +3,9 @@
 
 #include "shm/reader.h"
 
-void account_missed(struct reader *reader, uint64_t count);
-void account_expired(struct reader *reader);
+/* Around a step over one expired message, which a peer may have passed first. */
+void account_before_expiry(struct reader *reader);
+void account_after_expiry(struct reader *reader, bool has_passed);
 
 /* The losses that no message has reported yet, whichever worker or daemon counted them. */
 uint64_t account_take_untold(struct reader *reader);

@@ -219,21 +219,23 @@ int census_peek(struct census *census, uint32_t ring)
     return r < 0 ? r : walker_peek(&count->first, census->channel);
 }
 
-uint64_t census_drop(struct census *census, uint32_t ring)
+void census_drop(struct census *census, uint32_t ring, struct drop_count *drops)
 {
     struct ring_count *count = &census->counts[ring];
     struct position to = count->first.position;
     _Atomic uint64_t *shared_floor = &channel_ring(census->channel, ring)->floor;
-    bool is_awaited = census->channel->geometry.confirm &&
-                      to.seq > MAX(count->front.seq, load_acquire(shared_floor));
+    uint64_t stored = excess(to.seq, MAX(count->front.seq, load_acquire(shared_floor)));
+    bool is_awaited = census->channel->geometry.confirm && stored;
     if (is_awaited)
         channel_mark_lost(census->channel, ring, to.seq);
+    store_relaxed(&drops->pending, stored);
     STOP_POINT(drop_chosen);
     uint64_t floor = raise_to(shared_floor, to.seq);
     STOP_POINT(floor_raised);
+    counter_add(&drops->counted, excess(to.seq, MAX(floor, count->front.seq)));
+    store_release(&drops->pending, 0);
     if (is_awaited)
         bell_ring(census->channel, &census->channel->signals->room, ALL_LANES);
-    uint64_t dropped = excess(to.seq, MAX(floor, count->front.seq));
     /* Unique to this drop, so a plain store is enough for consumers to notice. */
     store_release(&census->channel->signals->last_drop, to.seq << 16 | ring);
     STOP_POINT(drop_announced);
@@ -241,7 +243,6 @@ uint64_t census_drop(struct census *census, uint32_t ring)
     tally(census, ring, -1);
     count->front = to;
     tally(census, ring, +1);
-    return dropped;
 }
 
 uint32_t census_slowest(const struct census *census)

@@ -1,6 +1,6 @@
 #include "shm/eviction.h"
 
-int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *first_expiry)
+int evict_expired(struct census *census, struct drop_count *drops, int64_t *first_expiry)
 {
     int64_t now = 0;
     *first_expiry = NEVER;
@@ -24,14 +24,14 @@ int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *fir
         if (r > 0)
             *first_expiry = MIN(*first_expiry, first->expiry);
         if (passed)
-            counter_add(counter, census_drop(census, ring));
+            census_drop(census, ring, drops);
     }
     return 0;
 }
 
 /* Drops the oldest stored message of the lanes from `lowest` to `highest`. */
 static int evict_one(struct census *census, unsigned lowest, unsigned highest,
-                     _Atomic uint64_t *counter)
+                     struct drop_count *drops)
 {
     struct walker *oldest = NULL;
     for (uint32_t i = 0; i < census->ring_count; i++) {
@@ -43,7 +43,8 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
         if (r < 0)
             return r;
         if (count->first.position.seq > count->front.seq) {
-            census_drop(census, ring); /* a peer has moved the floor: there may be room already */
+            /* A peer has moved the floor: there may be room already. */
+            census_drop(census, ring, drops);
             return 0;
         }
         if (r > 0 && (!oldest || ticket_before(count->first.ticket, oldest->ticket)))
@@ -52,7 +53,7 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
     if (!oldest)
         return channel_damaged(census->channel, "it counts messages that it does not hold");
     walker_step(oldest);
-    counter_add(counter, census_drop(census, oldest->ring));
+    census_drop(census, oldest->ring, drops);
     return 0;
 }
 
@@ -83,17 +84,17 @@ static bool fits_at_best(const struct census *census, const struct demand *deman
     return demand_fits(demand, load); /* the alarm lane came last */
 }
 
-int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
+int evict_oldest(struct census *census, const struct demand *demand, struct drop_count *drops)
 {
     if (!fits_at_best(census, demand, LANES))
         return LANEBUS_DISCARDED;
     int r = 0;
     while (r == 0 && !demand_fits_now(demand, census))
-        r = evict_one(census, 0, ALARM_LANE - ordinary_lanes_full(census, demand), counter);
+        r = evict_one(census, 0, ALARM_LANE - ordinary_lanes_full(census, demand), drops);
     return r;
 }
 
-int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter)
+int evict_lowest(struct census *census, const struct demand *demand, struct drop_count *drops)
 {
     if (!fits_at_best(census, demand, demand->lane))
         return LANEBUS_DISCARDED;
@@ -101,6 +102,6 @@ int evict_lowest(struct census *census, const struct demand *demand, _Atomic uin
     int r = 0;
     for (unsigned lane = 0; lane < demand->lane; lane++)
         while (r == 0 && census->lanes[lane].seq && !demand_fits_now(demand, census))
-            r = evict_one(census, lane, lane, counter);
+            r = evict_one(census, lane, lane, drops);
     return r;
 }

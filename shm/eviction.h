@@ -52,9 +52,9 @@ static inline bool demand_fits_now(const struct demand *demand, const struct cen
 }
 
 /* Drops the expired messages at the front of every ring, and finds when the next will expire. */
-int evict_expired(struct census *census, _Atomic uint64_t *counter, int64_t *first_expiry);
+int evict_expired(struct census *census, struct drop_count *drops, int64_t *first_expiry);
 
 /* Each returns 0 once the message fits, or LANEBUS_DISCARDED, and drops nothing, if all that it may
  * drop would not be enough. Leased messages stay. */
-int evict_oldest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter);
-int evict_lowest(struct census *census, const struct demand *demand, _Atomic uint64_t *counter);
+int evict_oldest(struct census *census, const struct demand *demand, struct drop_count *drops);
+int evict_lowest(struct census *census, const struct demand *demand, struct drop_count *drops);

@@ -91,6 +91,13 @@ enum transaction_phase {
     TRANSACTION_PHASES
 };
 
+/* Messages that one producer has dropped. `pending` is set just before a drop, and cleared once
+ * that is counted. After a death the daemon counts it, so the count may be too high but never too
+ * low. */
+struct drop_count {
+    _Atomic uint64_t counted, pending;
+};
+
 /* Outlives its producer, with its rings and counts, and passes to the next. */
 struct producer_slot {
     _Atomic uint32_t open;
@@ -101,7 +108,8 @@ struct producer_slot {
     struct shared_position claim;
 
     _Alignas(CACHE_LINE) _Atomic uint64_t unheard;
-    _Atomic uint64_t rejected, evicted, expired;
+    _Atomic uint64_t rejected;
+    struct drop_count evicted, expired;
 
     /* See transaction.h. */
     _Alignas(CACHE_LINE) _Atomic uint64_t transaction;
@@ -186,8 +194,9 @@ enum subscription_state {
 
 struct subscription {
     _Alignas(CACHE_LINE) _Atomic uint64_t missed;
-    _Atomic uint64_t told;          /* how many of those its messages have reported */
-    _Atomic uint64_t discards_seen; /* how many of the channel's discarded sends it has counted */
+    _Atomic uint64_t told; /* how many of those, and of the discards, its messages have reported */
+    /* The channel's count of discarded sends: when it began, and as of its latest message. */
+    _Atomic uint64_t discards_before, discards_seen;
     _Atomic uint64_t expired, skipped; /* these two add up over all the slot's owners */
     _Atomic uint64_t returns;          /* raised after a message has come back */
     struct lanebus_failure identity;   /* of its consumer, or its name; `cause` is not used */
@@ -205,8 +214,9 @@ enum consumer_state {
 struct consumer_slot {
     /* The blocks that it may be reading, each as its unit + 1. */
     _Alignas(CACHE_LINE) _Atomic uint32_t pins[PINS];
-    _Alignas(CACHE_LINE) _Atomic uint32_t attempt; /* the lease of its latest try to take */
-    _Atomic uint32_t block;                        /* of the relay */
+    _Alignas(CACHE_LINE) _Atomic uint32_t attempt;    /* the lease of its latest try to take */
+    _Atomic uint32_t block;                           /* of the relay */
+    _Atomic uint64_t pending_missed, pending_expired; /* as in struct drop_count */
 };
 
 /* Under confirm=yes, what became of a ring's messages. Each is the end of the latest such one. */

@@ -48,10 +48,14 @@ static int screen_taken(struct reader *reader, int64_t *now)
     }
     if (likely(!has_expired(walker, now)))
         return 0;
-    if (is_live && reader->options.is_leased)
+    if (!is_live) {
+        account_step(reader, source);
+        return NEXT_CANDIDATE;
+    }
+    if (reader->options.is_leased)
         channel_mark_lost(reader->channel, walker->ring, seq + 1);
-    if (account_step(reader, source))
-        account_expired(reader);
+    account_before_expiry(reader);
+    account_after_expiry(reader, account_step(reader, source));
     return NEXT_CANDIDATE;
 }
 
@@ -128,8 +132,8 @@ static int deliver_returned(struct reader *reader, struct lanebus_message *messa
     if (r < 0 || !has_expired(&walker, now))
         return r;
     channel_mark_lost(reader->channel, walker.ring, walker.position.seq + 1);
-    if (worker_ack(worker, message->receipt) == 0)
-        account_expired(reader);
+    account_before_expiry(reader);
+    account_after_expiry(reader, worker_ack(worker, message->receipt) == 0);
     return NEXT_CANDIDATE;
 }
 

@@ -108,9 +108,17 @@ int slots_open_producer(struct channel *channel, uint32_t slot)
     return r;
 }
 
+static void count_pending(struct drop_count *drops)
+{
+    counter_add(&drops->counted, load_relaxed(&drops->pending));
+    store_release(&drops->pending, 0);
+}
+
 int slots_close_producer(struct channel *channel, uint32_t slot)
 {
     int r = tail_recover(channel, slot);
+    count_pending(&channel->slots[slot].evicted);
+    count_pending(&channel->slots[slot].expired);
     doorbell_disarm(&channel->producer_arms[slot]);
     store_release(&channel->slots[slot].open, false);
     slots_announce(channel);

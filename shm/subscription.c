@@ -17,8 +17,9 @@ static void move_cursors_to_tails(struct channel *channel, uint32_t slot, uint32
             position_publish(channel_cursor(channel, slot, producer * LANES + lane), tail);
         }
     }
-    store_relaxed(&channel->subscriptions[slot].discards_seen,
-                  load_relaxed(&channel->header->discarded));
+    uint64_t discarded = load_relaxed(&channel->header->discarded);
+    store_relaxed(&channel->subscriptions[slot].discards_before, discarded);
+    store_relaxed(&channel->subscriptions[slot].discards_seen, discarded);
 }
 
 /* Only producers care who listens, so the roster stays as it is. */
@@ -74,6 +75,22 @@ void consumer_leave(struct channel *channel, uint32_t slot)
     consumer_announce(channel, slot, 0);
 }
 
+void consumer_declare_loss(struct consumer_slot *consumer, uint64_t missed, uint64_t expired)
+{
+    store_release(&consumer->pending_missed, missed);
+    store_release(&consumer->pending_expired, expired);
+}
+
+void consumer_count_loss(struct consumer_slot *consumer, struct subscription *subscription,
+                         uint64_t missed, uint64_t expired)
+{
+    if (missed)
+        atomic_fetch_add_explicit(&subscription->missed, missed, memory_order_relaxed);
+    if (expired)
+        atomic_fetch_add_explicit(&subscription->expired, expired, memory_order_relaxed);
+    consumer_declare_loss(consumer, 0, 0);
+}
+
 struct lanebus_failure subscription_identity(const struct channel *channel, uint32_t slot)
 {
     struct lanebus_failure identity = channel->subscriptions[slot].identity;
@@ -84,6 +101,7 @@ struct lanebus_failure subscription_identity(const struct channel *channel, uint
 uint64_t subscription_missed(const struct channel *channel, uint32_t slot)
 {
     const struct subscription *subscription = &channel->subscriptions[slot];
-    return load_relaxed(&subscription->missed) + excess(load_relaxed(&channel->header->discarded),
-                                                        load_relaxed(&subscription->discards_seen));
+    return load_relaxed(&subscription->missed) +
+           excess(load_relaxed(&channel->header->discarded),
+                  load_relaxed(&subscription->discards_before));
 }

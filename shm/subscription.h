@@ -20,7 +20,13 @@ void consumer_announce(struct channel *channel, uint32_t slot, uint32_t state);
 /* Lets go of its pins and its doorbell too. May be repeated. */
 void consumer_leave(struct channel *channel, uint32_t slot);
 
-/* The losses that it has met, and the discarded sends that no later message has told it of yet. */
+/* Before a step that may lose messages, and after it with those that it did lose. For a consumer
+ * that dies in between, the daemon counts what was declared. */
+void consumer_declare_loss(struct consumer_slot *consumer, uint64_t missed, uint64_t expired);
+void consumer_count_loss(struct consumer_slot *consumer, struct subscription *subscription,
+                         uint64_t missed, uint64_t expired);
+
+/* The losses that it has met, and the sends that were discarded since it began. */
 uint64_t subscription_missed(const struct channel *channel, uint32_t slot);
 
 struct lanebus_failure subscription_identity(const struct channel *channel, uint32_t slot);
