@@ -7,6 +7,7 @@ TEST_SUPPORT := $(call objects,tests/support/*.c)
 -include tests/shm/build.mk
 -include tests/clock/build.mk
 -include tests/disk/build.mk
+-include tests/stops/build.mk
 -include tests/soak/build.mk
 
 $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases $(BUILD)/tests/flood_times: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
