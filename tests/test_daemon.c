@@ -65,6 +65,19 @@ static void the_runtime_folder_holds_the_bus_when_none_is_named(void **state)
     assert_int_equal(folder.st_mode & 0777, 0700);
 }
 
+static void a_runtime_folder_that_others_can_enter_is_refused(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus *bus;
+    the_runtime_folder_holds_the_bus_when_none_is_named(state);
+    assert_system(chmod(f->directory, 0755));
+    assert_error(lanebus_connect(NULL, &bus), -EPERM, f->directory, "755");
+    fixture_stop_daemon(f);
+    struct child *daemon = program_run(ARGV("bin/lanebusd"), NULL);
+    assert_int_equal(daemon->status, 1);
+    assert_contains(daemon->err.text, f->directory, "755");
+}
+
 static void a_second_daemon_leaves_the_bus_to_the_first(void **state)
 {
     struct fixture *f = *state;
@@ -143,6 +156,7 @@ int main(void)
         BARE_TEST(a_connect_without_a_daemon_fails_and_names_the_folder),
         BARE_TEST(a_waiting_connect_succeeds_once_the_daemon_starts),
         BARE_TEST(the_runtime_folder_holds_the_bus_when_none_is_named),
+        BARE_TEST(a_runtime_folder_that_others_can_enter_is_refused),
         BUS_TEST(a_second_daemon_leaves_the_bus_to_the_first),
         BUS_TEST(a_daemon_stopped_by_a_client_makes_way_for_the_next_at_once),
         BUS_TEST(a_paused_daemon_stalls_opens_but_not_traffic),
