@@ -135,7 +135,7 @@ static void count_losses(struct fixture *f)
     for (int round = 0; round < ROUNDS; round++)
         lose_in_every_way(f->bus, ends);
     expect_words(viewer, "e");
-    assert_passed("missed", "skipped");
+    assert_passed("missed", "told", "skipped");
     lanebus_consumer_close(&viewer);
     lanebus_consumer_close(&ends.in);
     for (int round = 0; round < ROUNDS; round++)

@@ -125,8 +125,8 @@ static void age_producer(uint32_t index)
     struct producer_slot *slot = &channel->slots[index];
     age_count("unheard", &slot->unheard);
     age_count("rejected", &slot->rejected);
-    age_count("evicted", &slot->evicted);
-    age_count("slot.expired", &slot->expired);
+    age_count("evicted", &slot->evicted.counted);
+    age_count("slot.expired", &slot->expired.counted);
     age_wide("transaction", &slot->transaction, TRANSACTION_PHASES, age.others);
     age_narrow("producer_arms", &channel->producer_arms[index].word, 2u << LANES);
 }
@@ -134,7 +134,8 @@ static void age_producer(uint32_t index)
 static void age_consumer(uint32_t index)
 {
     struct subscription *subscription = &channel->subscriptions[index];
-    age_count("missed", &subscription->missed);
+    age_wide("missed", &subscription->missed, 1, age.messages);
+    age_wide("told", &subscription->told, 1, age.messages);
     age_count("subscription.expired", &subscription->expired);
     age_count("skipped", &subscription->skipped);
     age_count("returns", &subscription->returns);

@@ -7,7 +7,7 @@
 
 /* Each is a power of two; 0 stands for 2^64. */
 struct age {
-    uint64_t messages; /* places in rings, and discards, which are compared by size */
+    uint64_t messages; /* counts of them that are compared by size, such as places in rings */
     uint64_t bytes;
     uint64_t others;
     uint64_t distance; /* how many steps before its limit each counter starts */
