@@ -69,7 +69,7 @@ static uint32_t write_leases(FILE *out, const struct channel *channel, uint32_t 
     struct leased leased;
     uint64_t moves;
     do { /* one that is listed twice counts once */
-        moves = lease_moves(channel);
+        moves = lease_own_moves(channel);
         for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
             if (!lease_read(channel, &scan, &leased) || leased.subscription != slot)
                 continue;
@@ -78,7 +78,7 @@ static uint32_t write_leases(FILE *out, const struct channel *channel, uint32_t 
                                            leased.ring, lease_state(scan.word) >= LEASE_SPENT };
             count += fwrite(&entry, sizeof entry, 1, out);
         }
-    } while (lease_moves(channel) != moves);
+    } while (lease_own_moves(channel) != moves);
     return count;
 }
 

@@ -73,7 +73,11 @@ static int copy_ring(struct pass *pass, unsigned lane, uint64_t end)
     struct transcript *transcript = pass->transcript;
     struct transcript_ring *ring = &transcript->rings[pass->slot * LANES + lane];
     struct walker *walker = &ring->walker;
+    /* A message takes two turns if the floor passes it while it is copied. */
+    uint64_t turns_left = 2 * pool_messages_max(transcript->channel) + 1;
     while (ring->end < end && !transcript->segment.error) {
+        if (turns_left-- == 0)
+            return channel_damaged(transcript->channel, "a ring has no end");
         int r = walker_peek(walker, transcript->channel);
         uint64_t seq = walker->position.seq;
         if (r < 0)
@@ -123,13 +127,13 @@ static void fill_gaps(struct pass *pass)
     struct leased leased;
     uint64_t moves;
     do {
-        moves = lease_moves(channel);
+        moves = lease_own_moves(channel);
         for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
             if (lease_read(channel, &scan, &leased) && leased.ring / LANES == pass->slot &&
                 leased.seq >= pass->gaps[leased.ring % LANES].start &&
                 leased.seq < pass->gaps[leased.ring % LANES].end)
                 copy_leased(pass, &scan, leased);
-    } while (lease_moves(channel) != moves);
+    } while (lease_own_moves(channel) != moves);
     tdestroy(pass->leased, keep_key);
 }
 

@@ -28,6 +28,11 @@
 #define NS_PER_S   INT64_C(1000000000)
 #define NEVER      INT64_MAX
 
+/* No peer wins this many races in a row, so a retry that does not end is a stray writer's doing. */
+#ifndef RACES_MAX
+#define RACES_MAX UINT16_MAX
+#endif
+
 /* Times to live run on this clock: it is precise, ignores the date and counts a suspend. */
 #define EXPIRY_CLOCK CLOCK_BOOTTIME
 

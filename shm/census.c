@@ -85,6 +85,8 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
             return r;
         count->front = count->first.position;
     }
+    if (census_stored(count).seq > pool_messages_max(census->channel))
+        return channel_damaged(census->channel, "a ring counts more messages than there can be");
     return 0;
 }
 

@@ -25,6 +25,7 @@ struct channel {
     struct {
         uint32_t producers, consumers, subscriptions;
     } backed; /* slots, as the daemon knows them: it cannot trust the header with that */
+    _Atomic uint64_t own_lease_moves; /* see lease.h */
     char name[LANEBUS_NAME_MAX + 1];
 };
 

@@ -36,6 +36,12 @@ long event_wake_sleepers(struct event *event, int at_most)
     return woken;
 }
 
+void event_rouse(struct event *event)
+{
+    event_prepare(event);
+    event_wake_sleepers(event, INT_MAX);
+}
+
 void event_pass_on(struct event *event)
 {
     syscall(SYS_futex, &event->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);

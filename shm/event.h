@@ -44,6 +44,10 @@ static inline void event_wake(struct event *event)
         event_wake_sleepers(event, INT_MAX);
 }
 
+/* For a wake-up that a close or a stop then waits for: unlike event_wake(), it still comes after a
+ * stray write has cleared SLEEPER. Safe in a signal handler. */
+void event_rouse(struct event *event);
+
 /* The latest generation, in a value of the word, whose sleepers have been woken. */
 static inline uint32_t event_woken_generation(uint32_t word)
 {

@@ -60,9 +60,9 @@ static void run_missed_fences(struct fencing *fencing)
 
 void fencing_restore(struct fencing *fencing)
 {
-    for (;;) {
+    for (uint32_t races = 0;; races++) {
         uint32_t word = load_acquire(&fencing->word);
-        switch (word & FENCING_STATE) {
+        switch (races < RACES_MAX ? word & FENCING_STATE : FENCING_RESTORING) {
         case FENCED:
             return;
         case FENCING_PENDING:

@@ -158,6 +158,7 @@ enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint
         lease_word(lease_generation(load_relaxed(&copy->word)) + 1, LEASE_OWNER_DAEMON, LEASE_HELD);
     store_release(&copy->word, held);
     STOP_POINT(revocation_copied);
+    atomic_fetch_add(&channel->own_lease_moves, 1);
     atomic_fetch_add(&channel->signals->lease_moves, 1);
     STOP_POINT(revocation_announced);
     if (lease_change(lease, word, LEASE_IDLE)) {

@@ -99,6 +99,13 @@ static inline uint64_t lease_moves(const struct channel *channel)
     return load_acquire(&channel->signals->lease_moves);
 }
 
+/* The same for the daemon, which makes all the moves. No client can keep this one changing. */
+static inline uint64_t lease_own_moves(const struct channel *channel)
+{
+    atomic_thread_fence(memory_order_acquire);
+    return load_acquire(&channel->own_lease_moves);
+}
+
 /* The message of a lease, if it has one, in a ring that exists, for a subscription that holds. */
 struct leased {
     uint32_t subscription, ring;

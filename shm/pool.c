@@ -95,32 +95,36 @@ void pool_shorten(struct channel *channel, uint32_t slot, uint32_t unit, uint32_
 }
 
 /* Returns the length of the block that it claimed, or 0. Unused space is cut to `wanted`. */
-static uint32_t claim_one(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t wanted)
+static int claim_one(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t wanted)
 {
     _Atomic uint64_t *word = &channel->blocks[unit].owner;
     uint64_t owner = load_acquire(word);
     uint32_t span = owner ? block_span(owner) : wanted;
-    if (unit + span > pool_backed_units(channel) || !pool_is_spare(channel, unit, owner) ||
+    bool fits = span > 0 && unit + span <= pool_backed_units(channel);
+    if (owner && !fits)
+        return channel_damaged(channel, "a block has no length, or ends past the arena");
+    if (!fits || !pool_is_spare(channel, unit, owner) ||
         !atomic_compare_exchange_strong(word, &owner, next_owner(owner, BLOCK_CLAIMED, slot, span)))
         return 0;
     /* Whoever sees what is written to the block next also sees that its owner changed. */
     atomic_thread_fence(memory_order_release);
     STOP_POINT(block_claimed);
-    return span;
+    return (int)span;
 }
 
-/* Makes one block of exactly `span` units from the blocks that start at `first`. */
-static bool claim_run(struct channel *channel, uint32_t slot, uint32_t first, uint32_t span)
+/* Makes one block of exactly `span` units from the blocks that start at `first`. Returns whether
+ * it did. */
+static int claim_run(struct channel *channel, uint32_t slot, uint32_t first, uint32_t span)
 {
     struct block *head = &channel->blocks[first];
-    uint32_t held = claim_one(channel, slot, first, span);
-    if (held == 0)
-        return false;
-    while (held < span) {
-        uint32_t more = claim_one(channel, slot, first + held, span - held);
-        if (more == 0) {
+    int held = claim_one(channel, slot, first, span);
+    if (held <= 0)
+        return held;
+    while ((uint32_t)held < span) {
+        int more = claim_one(channel, slot, first + held, span - held);
+        if (more <= 0) {
             pool_free(channel, first);
-            return false;
+            return more;
         }
         held += more;
         set_owner(head, BLOCK_CLAIMED, slot, held);
@@ -168,12 +172,11 @@ static int back_units(struct channel *channel, uint32_t end)
 
 int pool_claim(struct channel *channel, uint32_t slot, uint32_t span, uint32_t from)
 {
-    /* A claim fails when a peer takes the block first, which cannot happen this often. */
-    for (uint32_t races = 0; races < UINT16_MAX; races++) {
+    for (uint32_t races = 0; races < RACES_MAX; races++) {
         uint32_t start = from;
         int r = find_run(channel, span, &start) ? 0 : back_units(channel, start + span);
         STOP_POINT(block_found);
-        if (r == 0 && claim_run(channel, slot, start, span))
+        if (r == 0 && (r = claim_run(channel, slot, start, span)) > 0)
             return (int)start;
         if (r < 0 && from == 0)
             return r;

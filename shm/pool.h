@@ -12,6 +12,7 @@
 #pragma once
 
 #include "shm/channel.h"
+#include "shm/record.h"
 
 enum block_kind {
     BLOCK_FREE,
@@ -56,6 +57,12 @@ static inline uint32_t pool_backed_units(const struct channel *channel)
 {
     uint64_t backed = load_acquire(&channel->header->backed_units);
     return MIN(backed, channel->geometry.units);
+}
+
+/* The most messages that can exist now, which bounds a walk whatever the counts say. */
+static inline uint64_t pool_messages_max(const struct channel *channel)
+{
+    return pool_backed_units(channel) * channel_unit_size(channel) / sizeof(struct record);
 }
 
 /* At the end, `unit` is the first that was never used. */

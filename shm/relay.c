@@ -166,6 +166,5 @@ void relay_serve(const struct channel *channel, uint32_t block, const _Atomic bo
 
 void relay_rouse_threads(const struct channel *channel)
 {
-    event_prepare(&channel->signals->message.relayed);
-    event_wake_sleepers(&channel->signals->message.relayed, INT_MAX);
+    event_rouse(&channel->signals->message.relayed);
 }

@@ -1,5 +1,7 @@
 #include "shm/retention.h"
 
+#include "shm/settings.h"
+
 /* Makes the trim stop at the first message that a lossy consumer has yet to read. */
 static void stop_at_lossy_cursors(struct census *census)
 {
@@ -23,6 +25,7 @@ static int find_oldest_wanted(struct census *census)
     const struct geometry *g = &channel->geometry;
     full_fence(); /* [joined] partner: subscription_join() */
     uint64_t history = load_relaxed(&channel->header->history);
+    history = MIN(history, SETTING_COUNT_MAX); /* which bounds the trims */
     bool replaying = channel_count_subscriptions(channel, SUBSCRIPTION_REPLAYING);
     bool lossy = channel_count_subscriptions(channel, SUBSCRIPTION_LOSSY);
     if (!history && !lossy && !replaying)

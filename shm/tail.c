@@ -20,7 +20,10 @@ static int find_end(struct tail *tail, struct channel *channel, uint32_t ring, s
     struct walker walker = { 0 };
     walker_init(&walker, channel, ring);
     int r = walker_seek(&walker, channel, tail_position(tail).seq);
+    uint64_t limit = walker.position.seq + pool_messages_max(channel);
     while (r >= 0 && (r = walker_peek(&walker, channel)) > 0) {
+        if (walker.position.seq >= limit)
+            return channel_damaged(channel, "a ring has no end");
         if (walker.word & RECORD_GATED)
             store_release(&((struct record *)walker.at)->word,
                           walker.word & ~(uint64_t)RECORD_GATED);

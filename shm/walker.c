@@ -5,6 +5,9 @@
 /* An aborted reservation can leave a block empty, but the one after it fits any record. */
 #define LINKS_IN_A_ROW_MAX 3
 
+/* No ring lives to count this far, so places never wrap. */
+#define SEQ_LIMIT (UINT64_C(1) << 62)
+
 enum { AT_END, AT_RECORD, OVERTAKEN };
 
 static bool block_unchanged(const struct channel *channel, uint32_t unit, uint64_t owner)
@@ -26,7 +29,7 @@ static int enter_block(struct walker *walker, struct channel *channel, uint32_t 
     struct position first = position_load(&block->first);
     uint64_t free_at = load_relaxed(&block->free_at);
     atomic_thread_fence(memory_order_acquire);
-    if (seq < first.seq || seq >= free_at || !block_unchanged(channel, unit, owner))
+    if (seq < first.seq || seq >= MIN(free_at, SEQ_LIMIT) || !block_unchanged(channel, unit, owner))
         return false;
 
     size_t size = block_span(owner) * channel_unit_size(channel);
@@ -114,12 +117,13 @@ static int read_record(struct walker *walker, struct channel *channel)
         if (word == 0)
             return AT_END;
 
-        uint64_t seq = walker->position.seq;
-        int entered = enter_block(walker, channel, record_unit(word), seq);
+        struct walker next = *walker;
+        int entered = enter_block(&next, channel, record_unit(word), walker->position.seq);
         if (entered <= 0)
             return entered < 0 ? entered : OVERTAKEN;
-        if (walker->position.seq != seq)
+        if (next.position.seq != walker->position.seq)
             break;
+        *walker = next;
     }
     return channel_damaged(channel, "a ring's links go round in a circle");
 }
@@ -137,8 +141,9 @@ static int walk_to(struct walker *walker, struct channel *channel, uint64_t seq)
         if (found <= 0)
             return found < 0 ? found : OVERTAKEN;
     }
+    bool can_exist = excess(seq, walker->position.seq) <= pool_messages_max(channel);
     while (walker->position.seq < seq) {
-        int r = walker->word ? AT_RECORD : read_record(walker, channel);
+        int r = !can_exist ? AT_END : walker->word ? AT_RECORD : read_record(walker, channel);
         if (r == AT_END)
             return channel_damaged(channel, "a ring ends before its count of messages");
         if (r != AT_RECORD)
@@ -148,11 +153,12 @@ static int walk_to(struct walker *walker, struct channel *channel, uint64_t seq)
     return 0;
 }
 
-/* Only a floor that has passed `seq` explains a block that went away. This bounds the retries. */
-static int check_overtaken(struct walker *walker, const struct channel *channel, uint64_t seq)
+/* Only a floor that has passed `seq` explains a block that went away. */
+static int check_overtaken(struct walker *walker, const struct channel *channel, uint64_t seq,
+                           uint32_t races)
 {
     atomic_thread_fence(memory_order_acquire);
-    if (load_acquire(walker->floor) <= seq)
+    if (load_acquire(walker->floor) <= seq || races == RACES_MAX)
         return channel_damaged(channel, "a block is missing from a ring");
     walker->at = NULL;
     return 0;
@@ -160,7 +166,7 @@ static int check_overtaken(struct walker *walker, const struct channel *channel,
 
 int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq)
 {
-    for (;;) {
+    for (uint32_t races = 0;; races++) {
         uint64_t floor = load_acquire(walker->floor);
         seq = MAX(seq, floor);
         if (walker->at && walker->position.seq >= seq)
@@ -169,7 +175,7 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq)
         int r = walk_to(walker, channel, seq);
         if (r != OVERTAKEN)
             return r;
-        r = check_overtaken(walker, channel, seq);
+        r = check_overtaken(walker, channel, seq, races);
         if (r < 0)
             return r;
     }
@@ -177,13 +183,13 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq)
 
 int walker_peek(struct walker *walker, struct channel *channel)
 {
-    for (;;) {
+    for (uint32_t races = 0;; races++) {
         int r = walker_seek(walker, channel, 0);
         if (r == 0)
             r = walker->word ? AT_RECORD : read_record(walker, channel);
         if (r != OVERTAKEN)
             return r;
-        r = check_overtaken(walker, channel, walker->position.seq);
+        r = check_overtaken(walker, channel, walker->position.seq, races);
         if (r < 0)
             return r;
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "shm/lease.h"
 #include "shm/retention.h"
 
 #define TICKET_RUN 256
@@ -139,8 +140,12 @@ static int admit(struct writer *writer, unsigned lane, size_t size, const struct
 {
     struct admission *admission = &writer->admission;
     const struct channel *channel = writer->channel;
+    /* Besides a lost race, each dropped message that lives on in a lease is a restart. */
+    uint32_t restarts = 0;
     int r;
     do {
+        if (restarts++ > RACES_MAX + lease_backed_count(channel))
+            return channel_damaged(channel, "its counts never settle");
         writer_refresh(writer, false);
         if (admission->settings.deleted)
             return channel_gone(channel);
@@ -269,7 +274,7 @@ static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t
     store_relaxed(&times->expiry, expiry);
     if (expiry != NEVER)
         store_relaxed(&channel_ring(writer->channel, tail->number)->has_ttl, true);
-    if (!is_ordered(writer) && now - tail->sent >= NS_PER_MS)
+    if (!is_ordered(writer) && (uint64_t)now - tail->sent >= NS_PER_MS)
         writer->ticket_limit = writer->ticket;
 
     bool origin_is_due = tail->sent == TAIL_STATE_ALL;
