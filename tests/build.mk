@@ -9,6 +9,7 @@ TEST_SUPPORT := $(call objects,tests/support/*.c)
 -include tests/disk/build.mk
 -include tests/stops/build.mk
 -include tests/soak/build.mk
+-include tests/fuzz/build.mk
 
 $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases $(BUILD)/tests/flood_times: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
     $(TEST_SUPPORT) $(SHARED_LIBRARY)
