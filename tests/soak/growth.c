@@ -14,7 +14,9 @@
  * at first. */
 #define JOURNAL_CEILING (4 << 10)
 #define TMPFS_CEILING   (64 << 10)
-#define HEAP_SLACK      512
+
+/* In KiB: for gaps in the heap, and the cached stacks of threads that have ended. */
+#define HEAP_SLACK 768
 
 static const char *const names[GAUGES] = {
     "daemon's own memory, KiB",
@@ -65,6 +67,27 @@ static uint64_t private_memory(pid_t pid)
     return kib;
 }
 
+/* Leaves out the worker that the kernel keeps for a thread that has once written through io_uring.
+ */
+static uint64_t own_thread_count(pid_t pid)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/comm", pid);
+    glob_t found = { 0 };
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    uint64_t count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char name[sizeof("iou-")];
+        FILE *file = fopen(found.gl_pathv[i], "re");
+        if (!file) /* it has just ended */
+            continue;
+        count += fgets(name, sizeof(name), file) && strcmp(name, "iou-") != 0;
+        fclose(file);
+    }
+    globfree(&found);
+    return count;
+}
+
 /* Returns whether the daemon has cleaned up after all the clients but the supervisor. */
 static bool measure(struct fixture *fixture, uint64_t now[GAUGES])
 {
@@ -84,7 +107,7 @@ static bool measure(struct fixture *fixture, uint64_t now[GAUGES])
     pid_t pid = fixture->daemon->pid;
     now[MEMORY] = private_memory(pid);
     now[DESCRIPTORS] = descriptor_count(pid);
-    now[THREADS] = thread_count(pid);
+    now[THREADS] = own_thread_count(pid);
     /* The daemon leaves the socket of a dead client for a few seconds. */
     now[BUS_FILES] = measure_files(fixture->directory, "/{*,channels/*}").files +
                      measure_files(fixture->directory, "/bells/*").old_files;
@@ -102,7 +125,7 @@ static uint64_t limit_of(const struct growth *growth, enum gauge gauge)
     /* A sanitizer keeps freed memory aside, and looks for leaks itself when the daemon exits. */
     if (growth->samples == 0 || (gauge == MEMORY && SANITIZED))
         return UINT64_MAX;
-    return growth->first[gauge] + (gauge == MEMORY ? HEAP_SLACK : 0);
+    return growth->least[gauge] + (gauge == MEMORY ? HEAP_SLACK : 0);
 }
 
 void growth_sample(struct growth *growth, struct fixture *fixture)
@@ -113,12 +136,13 @@ void growth_sample(struct growth *growth, struct fixture *fixture)
     for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
         while (now[gauge] > limit_of(growth, gauge)) { /* the daemon may still be tidying up */
             check(lanebus_now() < deadline, "%s: grown from %" PRIu64 " to %" PRIu64, names[gauge],
-                  growth->first[gauge], now[gauge]);
+                  growth->least[gauge], now[gauge]);
             let_time_pass(MILLISECOND);
             measure(fixture, now);
         }
     for (enum gauge gauge = 0; gauge < GAUGES; gauge++) {
         growth->first[gauge] = growth->samples ? growth->first[gauge] : now[gauge];
+        growth->least[gauge] = growth->samples ? MIN(growth->least[gauge], now[gauge]) : now[gauge];
         growth->peak[gauge] = MAX(growth->peak[gauge], now[gauge]);
     }
     growth->samples++;

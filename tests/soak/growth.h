@@ -17,7 +17,7 @@ enum gauge {
 
 struct growth {
     unsigned samples;
-    uint64_t first[GAUGES], last[GAUGES], peak[GAUGES];
+    uint64_t first[GAUGES], last[GAUGES], least[GAUGES], peak[GAUGES];
 };
 
 /* Fails if something has grown. All samples must be of the same daemon. */

@@ -149,12 +149,16 @@ static double cpu_seconds(int who)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-static void print_progress(void)
+static void print_progress(bool has_sampled)
 {
     const struct totals *t = &soak.totals;
     printf("%6.1f s: %" PRIu64 " sent, %" PRIu64 " delivered, %" PRIu64 " kills, %" PRIu64
-           " pauses, %" PRIu64 " daemon restarts\n",
+           " pauses, %" PRIu64 " daemon restarts",
            seconds_so_far(), t->sent, t->delivered, t->kills, t->pauses, t->daemon_restarts);
+    if (has_sampled)
+        printf("; daemon %" PRIu64 " KiB, tmpfs %" PRIu64 " KiB", soak.growth.last[MEMORY],
+               soak.growth.last[TMPFS]);
+    putchar('\n');
 }
 
 static void print_summary(void)
@@ -190,8 +194,11 @@ static void set_up(struct fixture *fixture)
     soak.start = lanebus_now();
     soak.random = soak.seed = number_from_environment("SOAK_SEED", soak.start % 1000000000);
     printf("SOAK_SEED=%" PRIu64 "\n", soak.seed);
-    /* Else glibc keeps some freed buffers in each thread's arena, which would hide a small leak. */
-    fixture_set_daemon_variable(fixture, "GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=65536");
+    /* Else malloc's caches and arenas fill for many minutes, which looks like a leak or hides one.
+     */
+    fixture_set_daemon_variable(fixture, "GLIBC_TUNABLES",
+                                "glibc.malloc.mmap_threshold=65536:glibc.malloc.arena_max=1:"
+                                "glibc.malloc.tcache_count=0");
     fixture_start_daemon(fixture);
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         soak.stages[i] = (struct stage){ .profile = profiles[i],
@@ -214,7 +221,7 @@ static void nothing_is_lost_damaged_stuck_or_leaked(void **state)
         run_act(soak.start + seconds * SECOND / acts * (act + 1), !is_calm);
         if (is_calm)
             growth_sample(&soak.growth, soak.fixture);
-        print_progress();
+        print_progress(is_calm);
     }
     check(soak.totals.delivered > 0, "nothing was delivered");
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
