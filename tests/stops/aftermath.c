@@ -18,37 +18,53 @@ void check_side_channel(struct lanebus *bus)
     lanebus_consumer_close(&consumer);
 }
 
-/* Leaves each of its rings in a block of one unit, however long the block before was. */
-static void renew_blocks(struct lanebus_producer *producer, struct lanebus_consumer *consumer)
+/* Its consumer takes the witness's slot, and so cannot clear what the victim left in its own. */
+static void send_in_each_lane(struct lanebus *bus, const struct scene *scene,
+                              struct lanebus_producer *producer, size_t size, uint64_t count)
 {
-    const size_t size = UNIT / 8 - 1;
-    assert_ok(lanebus_producer_set_pipelined(producer, true));
+    struct lanebus_consumer *consumer = open_named(bus, scene->subscription);
     for (size_t lane = 0; lane < COUNT_OF(lanes); lane++) {
         assert_ok(lanebus_producer_set_priority(producer, lanes[lane]));
-        for (uint64_t key = 0; key <= 4 * (size_t)UNIT / size; key++) {
+        for (uint64_t key = 0; key < count; key++) {
             assert_ok(send_payload(producer, size, key));
             struct lanebus_message message = expect_payload(consumer, size, key);
             assert_ok(lanebus_ack(consumer, &message));
         }
     }
+    lanebus_consumer_close(&consumer);
+}
+
+/* Goes on in the slot's old blocks, where a new consumer must find the end. Then leaves each ring
+ * in a block of one unit, however long the old one was. */
+static struct lanebus_producer *take_over_slot(struct lanebus *bus, const struct scene *scene)
+{
+    struct lanebus_producer *producer = open_producer(bus, CHANNEL);
+    assert_ok(lanebus_producer_set_pipelined(producer, true));
+    send_in_each_lane(bus, scene, producer, 1, 2);
+    send_in_each_lane(bus, scene, producer, UNIT / 8 - 1, 4 * 8 + 1);
+    return producer;
+}
+
+static void check_units_in_use(struct lanebus *bus, uint64_t least, uint64_t most)
+{
+    uint64_t units = stat_of(bus, CHANNEL).memory_in_use / UNIT;
+    check(units >= least && units <= most,
+          "%" PRIu64 " units of memory are in use, not %" PRIu64 " to %" PRIu64, units, least,
+          most);
 }
 
 void check_slots_and_memory(struct lanebus *bus, const struct scene *scene)
 {
     assert_ok(lanebus_channel_set(
         bus, CHANNEL, SETTINGS(.stated = LANEBUS_SET_HISTORY | LANEBUS_SET_ACK_TIMEOUT)));
-    /* It takes the witness's slot, and so cannot clear what the victim left in its own. */
-    struct lanebus_consumer *consumer = open_named(bus, scene->subscription);
     struct lanebus_producer *producers[PRODUCERS_MAX];
     for (size_t i = 0; i < COUNT_OF(producers); i++) {
-        producers[i] = open_producer(bus, CHANNEL);
-        renew_blocks(producers[i], consumer);
+        producers[i] = take_over_slot(bus, scene);
+        if (i == 0 && scene->actor_units) /* its slot is next, and sends there would hide a leak */
+            check_units_in_use(bus, COUNT_OF(lanes), COUNT_OF(lanes) + scene->actor_units);
     }
-    lanebus_consumer_close(&consumer);
-
-    uint64_t in_use = stat_of(bus, CHANNEL).memory_in_use;
-    check(in_use == COUNT_OF(producers) * COUNT_OF(lanes) * UNIT,
-          "%" PRIu64 " bytes are in use, not one unit for each ring", in_use);
+    size_t rings = COUNT_OF(producers) * COUNT_OF(lanes);
+    check_units_in_use(bus, rings, rings);
 
     /* The last of these has the slot of the actor's first consumer. */
     struct lanebus_consumer *heirs[SLEEPERS_MAX + 3] = { 0 };

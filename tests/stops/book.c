@@ -39,9 +39,9 @@ static void write_message(char *data, uint32_t number, uint32_t group, struct pa
 {
     struct entry *entry = &book->entries[number];
     entry->lane = parcel.lane;
-    entry->size = parcel.size;
     entry->group = group;
     entry->returned_before = UINT32_MAX;
+    entry->size = parcel.size;
     memcpy(data, &number, sizeof(number));
     payload_fill(data + sizeof(number), parcel.size - sizeof(number), number);
 }
@@ -90,6 +90,13 @@ int book_send_transaction(struct lanebus_producer *producer, const struct parcel
     for (uint32_t i = 0; i < count; i++)
         assert_ok(send_numbered(producer, first + i, first, parcels[i]));
     return enter_result(first, count, lanebus_transaction_commit(producer));
+}
+
+void book_expect_unreturned(void)
+{
+    for (uint32_t number = 0; number < book->end; number++)
+        atomic_compare_exchange_strong(&book->entries[number].fate, &(enum fate){ FATE_UNKNOWN },
+                                       FATE_STORED);
 }
 
 uint32_t book_identify(const struct lanebus_message *message)

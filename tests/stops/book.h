@@ -21,7 +21,8 @@ struct parcel {
 enum fate { FATE_UNKNOWN, FATE_STORED, FATE_DISCARDED, FATE_REFUSED };
 
 struct entry {
-    _Atomic uint32_t lane, size;
+    _Atomic uint32_t size; /* 0 until the rest is written */
+    _Atomic uint32_t lane;
     _Atomic uint32_t group; /* the first message of its transaction, or itself */
     _Atomic enum fate fate;
     _Atomic uint32_t returned_before; /* the first send that began after its return, or never */
@@ -38,6 +39,9 @@ int book_send(struct lanebus_producer *producer, struct parcel parcel);
 int book_send_reserved(struct lanebus_producer *producer, size_t reserved, struct parcel parcel);
 int book_send_transaction(struct lanebus_producer *producer, const struct parcel *parcels,
                           size_t count);
+
+/* The sends that have not returned must arrive all the same. */
+void book_expect_unreturned(void);
 
 /* Returns the message's number. Fails if it is torn, or was never sent. */
 uint32_t book_identify(const struct lanebus_message *message);

@@ -26,8 +26,9 @@ struct scene {
     unsigned sleepers;        /* the first is woken directly, and the second polls a descriptor */
     bool has_laggard;         /* a lossy consumer that reads only at the end */
 
-    bool loses;    /* the witness may miss messages */
-    bool may_fill; /* the actor's subscription may keep the peers from sending */
+    unsigned actor_units; /* the most memory that its rings may keep, if the scene knows */
+    bool loses;           /* the witness may miss messages */
+    bool may_fill;        /* the actor's subscription may keep the peers from sending */
 };
 
 /* Each list ends with a scene that has no name. */

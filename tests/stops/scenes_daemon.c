@@ -93,24 +93,30 @@ static void outlive_daemon(struct lanebus *bus)
         taker_ack(&worker, &worker.last);
 }
 
-static void die_in_second_transaction(struct lanebus *bus, const char *point)
+static void die_in_second_transaction(struct lanebus *bus, const char *point, void (*death)(void))
 {
     struct lanebus_producer *producer = open_producer(bus, CHANNEL);
     commit_mixed(producer);
     cue(peers_drain);
-    stop_point_divert(point, die);
+    stop_point_divert(point, death);
     commit_mixed(producer);
     fail_with("the actor did not die at %s", point);
 }
 
 static void die_before_preparing(struct lanebus *bus)
 {
-    die_in_second_transaction(bus, "transaction_ends_published");
+    die_in_second_transaction(bus, "transaction_ends_published", die);
+}
+
+static void die_prepared(void)
+{
+    book_expect_unreturned();
+    die();
 }
 
 static void die_after_preparing(struct lanebus *bus)
 {
-    die_in_second_transaction(bus, "transaction_prepared");
+    die_in_second_transaction(bus, "transaction_prepared", die_prepared);
 }
 
 static void die_before_linking(struct lanebus *bus)

@@ -9,6 +9,17 @@ static struct lanebus_producer *open_patient_producer(struct lanebus *bus)
     return producer;
 }
 
+/* So the actor's first new block follows another, and does not begin a ring. */
+static void leave_used_rings(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_producer(bus, CHANNEL);
+    for (unsigned i = 0; i < 6; i++)
+        assert_ok(book_send(producer, mixed_parcel(i)));
+    lanebus_producer_close(&producer);
+    peers_drain();
+    assert_true(peers_are_alone(bus));
+}
+
 static void send_every_size(struct lanebus *bus)
 {
     struct lanebus_producer *producer = open_patient_producer(bus);
@@ -31,6 +42,13 @@ static void commit_less_than_reserved(struct lanebus *bus)
                                      (struct parcel){ MIDDLE_LANE, sizes[i % COUNT_OF(sizes)] }));
         cue(peers_exchange);
     }
+}
+
+static void send_extents(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    for (unsigned i = 0; i < 3; i++)
+        assert_ok(book_send(producer, (struct parcel){ MIDDLE_LANE, LARGE }));
 }
 
 /* The book checks the results. */
@@ -111,7 +129,8 @@ static void wake_after_quiet_run(struct lanebus *bus)
 }
 
 const struct scene sending_scenes[] = {
-    { "stream", send_every_size, ACTOR, { .history = 8 }, .has_laggard = true },
+    { "stream", send_every_size, ACTOR, { .history = 8 }, leave_used_rings, .has_laggard = true },
+    { "extents", send_extents, ACTOR, .actor_units = 1 },
     { "reserve", commit_less_than_reserved, ACTOR },
     { "oldest", overflow, ACTOR, { .when_full = LANEBUS_FULL_OLDEST }, .loses = true },
     { "lowest", overflow, ACTOR, { .when_full = LANEBUS_FULL_LOWEST }, .loses = true },

@@ -166,8 +166,8 @@ void taker_check_transactions(const struct taker *taker)
 {
     const struct mark *marks = taker->tally->marks;
     for (uint32_t number = 0; number < book_end(); number++) {
-        uint32_t group = book_entry(number)->group;
-        check(!book_entry(number)->size || marks[number].is_seen == marks[group].is_seen,
+        uint32_t group = book_entry(number)->size ? book_entry(number)->group : number;
+        check(marks[number].is_seen == marks[group].is_seen,
               "of messages %u and %u, of one transaction, only one came", group, number);
     }
 }
