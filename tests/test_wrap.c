@@ -18,7 +18,7 @@
 enum { ROUNDS = 5 };
 
 /* Keys keep 48 bits of a ring's count of messages, and cursors 49. The count itself is taken never
- * to reach 2^63: at 10^9 messages a second that is 292 years away. */
+ * to reach 2^62: at 10^9 messages a second that is 146 years away. */
 static const struct age ages[] = {
     { .messages = BIT(32), .bytes = BIT(32), .others = BIT(32), .distance = 1 },
     { .messages = BIT(48), .bytes = BIT(63), .others = BIT(63), .distance = 2 },
