@@ -22,6 +22,19 @@
 #define NOINLINE        __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Those of <sys/param.h> evaluate an argument twice, so a load could be checked with one value and
+ * used with another. */
+#undef MIN
+#undef MAX
+#define MIN(a, b)                   CHOOSE(a, <, b, __COUNTER__)
+#define MAX(a, b)                   CHOOSE(a, >, b, __COUNTER__)
+#define CHOOSE(a, beats, b, number) CHOOSE_ONCE(a, beats, b, number)
+#define CHOOSE_ONCE(a, beats, b, number)                                                           \
+    ({                                                                                             \
+        __typeof__((a) + (b)) first##number = (a), second##number = (b);                           \
+        first##number beats second##number ? first##number : second##number;                       \
+    })
+
 #define CACHE_LINE 64
 #define NS_PER_US  INT64_C(1000)
 #define NS_PER_MS  INT64_C(1000000)
@@ -29,7 +42,9 @@
 #define NEVER      INT64_MAX
 
 /* No peer wins this many races in a row, so a retry that does not end is a stray writer's doing. */
-#ifndef RACES_MAX
+#ifdef LANEBUS_FUZZING
+#define RACES_MAX 100 /* or retries would take most of its time */
+#else
 #define RACES_MAX UINT16_MAX
 #endif
 

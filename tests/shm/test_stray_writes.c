@@ -101,6 +101,14 @@ static void a_rouse_is_seen_by_a_sleeper_whose_mark_was_cleared(void **state)
     assert_false(event_sleep(&event, cleared, NEVER));
 }
 
+static void a_bound_is_applied_to_the_value_that_is_used(void **state)
+{
+    (void)state;
+    _Atomic uint32_t changing = 1;
+    assert_int_equal(MIN(atomic_fetch_add(&changing, 100), 10), 1);
+    assert_int_equal(MAX(10, atomic_fetch_sub(&changing, 100)), 101);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +119,7 @@ int main(void)
         LAB_TEST(a_ring_that_was_never_announced_fails_a_transaction),
         LAB_TEST(any_send_time_is_carried),
         cmocka_unit_test(a_rouse_is_seen_by_a_sleeper_whose_mark_was_cleared),
+        cmocka_unit_test(a_bound_is_applied_to_the_value_that_is_used),
     };
     alarm(DEADLINE);
     return cmocka_run_group_tests(tests, NULL, NULL);
