@@ -19,8 +19,7 @@ $(addprefix fuzz-,$(FUZZ_NAMES)): fuzz-%: fuzz-programs
 	@FUZZ_SECONDS='$(FUZZ_SECONDS)' FUZZ_INPUT='$(FUZZ_INPUT)' \
 	    tests/fuzz/run $(FUZZ_BUILD)/fuzz_$* $(FUZZ_OPTIONS_$*)
 
-# Retries give up sooner, or they would take most of the time.
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link -fsanitize-coverage=trace-loads -DRACES_MAX=100
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link -fsanitize-coverage=trace-loads -DLANEBUS_FUZZING
 
 fuzz-programs:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=address,undefined \
@@ -40,5 +39,5 @@ $(BUILD)/fuzz_channel $(BUILD)/fuzz_control: $(call objects,tests/fuzz/steps.c)
 
 $(addprefix $(BUILD)/fuzz_,$(FUZZ_NAMES)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
     $(LIBRARY_OBJECTS) $(filter-out %/main.o,$(call objects,daemon/*.c journal/*.c)) \
-    $(call objects,tests/fuzz/accounts.c tests/fuzz/loads.c)
+    $(call objects,tests/fuzz/accounts.c tests/fuzz/gaps.c tests/fuzz/loads.c)
 	$(LINK) -fsanitize=fuzzer $(FUZZ_WRAPPED:%=-Wl,--wrap=%) $^ -luring -linih -o $@

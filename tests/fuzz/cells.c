@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "tests/fuzz/gaps.h"
+
 #define CELLS       128
 #define CELL_SIZE   ((size_t)1 << 38)
 #define MARGIN      ((size_t)1 << 32)
@@ -73,6 +75,7 @@ void *__wrap_mremap(void *old, size_t old_size, size_t size, int flags, ...)
 int __wrap_munmap(void *start, size_t size)
 {
     struct cell *cell = cell_of(start);
+    gaps_lift(start, size);
     if (!cell)
         return __real_munmap(start, size);
     require(start == start_of(cell) && size == cell->size);

@@ -125,14 +125,27 @@ static void send_wrong_size(struct step step)
     send_bytes(step, step.amount % (2 * sizeof request));
 }
 
+/* With the first value, from any point in the list, that the setting takes. */
 static void state_setting(struct step step)
 {
+    static const char *const values[] = { "1",    "2",      "9",    "4096",  "16777216",
+                                          "8GiB", "1s",     "yes",  "queue", "connections",
+                                          "all",  "oldest", "fifo", "keep",  "a",
+                                          "*",    "7,@8" };
     const struct lanebus_setting_info *info = settings_info(step.who % 32);
-    if (info)
-        settings_parse(&request.settings, info->name,
-                       pick(char *, step.how, "1", "2", "9", "4096", "16777216", "8GiB", "1s",
-                            "yes", "queue", "all", "connections", "oldest", "fifo", "keep", "a",
-                            "*", "7,@8"));
+    for (size_t i = 0; info && i < COUNT_OF(values); i++)
+        if (settings_parse(&request.settings, info->name,
+                           values[(step.how + i) % COUNT_OF(values)]) == 0)
+            break;
+}
+
+/* Few requests would otherwise make a channel with a journal. */
+static void create_persistent(struct step step)
+{
+    request.settings.persist =
+        pick(int, step.how, LANEBUS_PERSIST_ALL, LANEBUS_PERSIST_CONNECTIONS);
+    step.how = CONTROL_CREATE;
+    send_request(step);
 }
 
 static void overwrite_word(struct step step)
@@ -158,7 +171,7 @@ static void pass_time(struct step step)
 static step_action *const actions[] = {
     send_request,  send_request,    send_request,  send_request,   send_request, send_request,
     state_setting, state_setting,   state_setting, state_setting,  fill_bytes,   overwrite_word,
-    drop_answer,   send_wrong_size, hang_up,       overwrite_word, pass_time,
+    drop_answer,   send_wrong_size, hang_up,       overwrite_word, pass_time,    create_persistent,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
