@@ -77,7 +77,10 @@ static enum right right_needed(const struct control_request *request, const stru
     case CONTROL_CREATE: /* which changes nothing in a static channel */
         return hosted->is_static ? RIGHT_RECEIVE : RIGHT_ADMINISTER;
     case CONTROL_SET:
-        return stated->dead_letter[0] ? RIGHT_OWN : RIGHT_ADMINISTER;
+        return (stated->stated & LANEBUS_SET_DEAD_LETTER) &&
+                       strcmp(stated->dead_letter, hosted->settings.dead_letter) != 0
+                   ? RIGHT_OWN
+                   : RIGHT_ADMINISTER;
     default:
         return RIGHT_ADMINISTER;
     }

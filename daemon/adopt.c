@@ -57,7 +57,7 @@ static int adopt_holders(struct members *members, struct hosted *hosted, struct 
 static int make_anew(struct registry *registry, const struct ledger_head *head)
 {
     int r = head->is_static && !head->journal_file[0]
-                ? registry_create_static(registry, head->name, &head->settings)
+                ? registry_recreate(registry, head->name, &head->settings)
                 : 0;
     return r < 0 ? r : -EIDRM;
 }
@@ -69,12 +69,17 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
     struct hosted *hosted;
     if (registry_find(registry, head->name, &hosted) == 0)
         return -EIDRM; /* it is made anew already */
-    if (head->is_dormant)
+    if (head->state == LEDGER_DORMANT)
         return make_anew(registry, head);
     int r = hosted_reopen(registry->home, &head->objects, head->name, &head->settings,
                           &head->geometry, &hosted);
     if (r < 0)
         return r;
+    if (head->state == LEDGER_DELETED) {
+        slots_mark_deleted(&hosted->channel);
+        hosted_free(hosted);
+        return -EIDRM;
+    }
     if (!hosted_is_sealed(hosted)) {
         hosted_abandon(hosted);
         hosted_free(hosted);
@@ -86,8 +91,7 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
 
     struct channel *channel = &hosted->channel;
     relay_set_count(channel, 0); /* its threads have gone */
-    r = load_acquire(&channel->header->deleted) ? -EIDRM
-                                                : adopt_holders(members, hosted, ledger, row_count);
+    r = adopt_holders(members, hosted, ledger, row_count);
     slots_wake_consumers(channel);
     STOP_POINT(channel_adopted);
     if (r == 0) {

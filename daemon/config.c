@@ -22,7 +22,7 @@ enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL, IN_QUOTA, IN_USER_QU
 /* In a user's quota, until the whole file has been read. */
 #define UNSTATED (-1)
 
-const char *const resource_names[RESOURCES] = { "connections", "channels", "memory" };
+const char *const resource_names[RESOURCES] = { "connections", "channels", "memory", "threads" };
 
 struct parser {
     struct config *config;
@@ -73,7 +73,7 @@ static int add_quota(struct parser *parser, const char *user)
     if (config_quota(config, uid) != &config->quota)
         return error_set(-EEXIST, "user \"%s\" has a quota already", user);
     config->quotas[config->quota_count++] =
-        (struct config_user){ uid, { { UNSTATED, UNSTATED, UNSTATED } } };
+        (struct config_user){ uid, { { UNSTATED, UNSTATED, UNSTATED, UNSTATED } } };
     parser->section = IN_USER_QUOTA;
     return 0;
 }
@@ -176,9 +176,10 @@ static int set_quota_key(struct quota *quota, const char *key, const char *value
         return error_set(-EINVAL, "%s is \"%.100s\"; it must be %s", resource_names[i], value,
                          i == MEMORY ? "a size, as in 2GiB" : "a whole number");
     }
-    return error_set(-EINVAL,
-                     "\"%.100s\" is not a key of [quota]; it has connections, channels and memory",
-                     key);
+    return error_set(
+        -EINVAL,
+        "\"%.100s\" is not a key of [quota]; it has connections, channels, memory and threads",
+        key);
 }
 
 static int set_key(struct parser *parser, const char *key, const char *value)

@@ -5,7 +5,7 @@
 
 #include "lanebus.h"
 
-enum resource { CONNECTIONS, CHANNELS, MEMORY, RESOURCES };
+enum resource { CONNECTIONS, CHANNELS, MEMORY, THREADS, RESOURCES };
 
 extern const char *const resource_names[RESOURCES];
 
@@ -37,10 +37,12 @@ struct config {
 };
 
 #define CONFIG_BUILT_IN                                                                            \
-    ((struct config){                                                                              \
-        .max_channels = 16384,                                                                     \
-        .quota.of = { [CONNECTIONS] = 256, [CHANNELS] = 1024, [MEMORY] = INT64_C(8) << 30 },       \
-        .defaults = { .size = sizeof(struct lanebus_settings) } })
+    ((struct config){ .max_channels = 16384,                                                       \
+                      .quota.of = { [CONNECTIONS] = 256,                                           \
+                                    [CHANNELS] = 1024,                                             \
+                                    [MEMORY] = INT64_C(8) << 30,                                   \
+                                    [THREADS] = 128 },                                             \
+                      .defaults = { .size = sizeof(struct lanebus_settings) } })
 
 /* The error text starts with the file and the line. */
 int config_read(struct config *config, const char *path);

@@ -106,8 +106,7 @@ static bool take_step(struct connection *connection)
 
 static bool has_time(const struct server *server, struct user *user)
 {
-    if (user->turn != server->turn)
-        user->spent_ns = 0;
+    user->spent_ns = MAX(user->spent_ns - (int64_t)(server->turn - user->turn) * SLICE_NS, 0);
     user->turn = server->turn;
     return user->spent_ns < SLICE_NS;
 }

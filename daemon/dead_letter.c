@@ -11,7 +11,15 @@
 #include "shm/settings.h"
 #include "shm/slots.h"
 
-#define MOVES_PER_SYNC 256
+#define MOVES_PER_SYNC   256
+#define COPYING_SLICE_NS (500 * NS_PER_US)
+
+/* The leases to look at. */
+struct stretch {
+    struct lease_scan *scan;
+    uint32_t last;
+    bool is_cut_short;
+};
 
 static int send_copy(struct writer *writer, struct channel *from, const struct lease *lease)
 {
@@ -33,41 +41,43 @@ static int send_copy(struct writer *writer, struct channel *from, const struct l
 }
 
 /* Each is on the other channel's disk, if it has one, before it leaves this one. */
-static uint64_t send_parked(struct writer *writer, struct channel *from, struct hosted *to)
+static uint64_t send_parked(struct writer *writer, struct channel *from, struct hosted *to,
+                            struct stretch *stretch)
 {
-    struct lease_scan scan = { 0 }, sent[MOVES_PER_SYNC];
-    uint64_t moved = 0;
-    for (size_t count = MOVES_PER_SYNC; count == MOVES_PER_SYNC;) {
-        for (count = 0; count < MOVES_PER_SYNC && lease_next(from, &scan);) {
-            if (lease_state(scan.word) != LEASE_PARKED)
-                continue;
-            int r = writer->admission.settings.journal_error ? -EIO
-                                                             : send_copy(writer, from, scan.lease);
-            if (r == 0)
-                sent[count++] = scan;
-            else if (r != -EMSGSIZE)
-                break;
-        }
-        if (count && recorder_sync(to) < 0) { /* they stay parked: twice is better than never */
-            log_line("%s", error_text());
+    struct lease_scan *scan = stretch->scan, sent[MOVES_PER_SYNC];
+    int64_t deadline = deadline_after(COPYING_SLICE_NS);
+    size_t count = 0;
+    while (!stretch->is_cut_short && lease_next(from, scan) && scan->index <= stretch->last) {
+        if (lease_state(scan->word) != LEASE_PARKED)
+            continue;
+        int r =
+            writer->admission.settings.journal_error ? -EIO : send_copy(writer, from, scan->lease);
+        if (r == 0)
+            sent[count++] = *scan;
+        else if (r != -EMSGSIZE)
             break;
-        }
-
-        STOP_POINT(dead_letters_sent);
-        for (size_t i = 0; i < count; i++)
-            moved += lease_drop(from, sent[i].index, sent[i].word);
+        stretch->is_cut_short = count == MOVES_PER_SYNC || clock_ns(CLOCK_MONOTONIC) >= deadline;
     }
+    if (count && recorder_sync(to) < 0) { /* they stay parked: twice is better than never */
+        log_line("%s", error_text());
+        return 0;
+    }
+
+    STOP_POINT(dead_letters_sent);
+    uint64_t moved = 0;
+    for (size_t i = 0; i < count; i++)
+        moved += lease_drop(from, sent[i].index, sent[i].word);
     return moved;
 }
 
 static uint64_t move_through_slot(struct registry *registry, struct channel *from,
-                                  struct hosted *to, uint32_t slot)
+                                  struct hosted *to, uint32_t slot, struct stretch *stretch)
 {
     struct own_writer own;
     struct origin origin = { .sender = registry_new_id(registry) };
     uint64_t moved = own_writer_open(&own, &to->channel, slot, origin) < 0
                          ? 0
-                         : send_parked(&own.writer, from, to);
+                         : send_parked(&own.writer, from, to, stretch);
     own_writer_close(&own);
     if (moved)
         slots_wake_consumers(&to->channel);
@@ -83,8 +93,7 @@ static int find_or_create(struct registry *registry, const struct hosted *from, 
 
     /* It has the same owner, and is open to the same users. */
     struct lanebus_settings queue = { 0 }, inherited = from->settings;
-    inherited.stated = LANEBUS_SET_OWNER | LANEBUS_SET_MAY_RECEIVE | LANEBUS_SET_MAY_SEND |
-                       LANEBUS_SET_MAY_ADMINISTER;
+    inherited.stated = LANEBUS_SET_OWNER | SETTING_RIGHTS;
     settings_overlay(&queue, &inherited);
     queue.stated |= LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST;
     queue.kind = LANEBUS_QUEUE;
@@ -94,7 +103,7 @@ static int find_or_create(struct registry *registry, const struct hosted *from, 
     return r < 0 ? r : registry_obtain(registry, name, &queue, true, to);
 }
 
-bool dead_letter_move_parked(struct registry *registry, struct hosted *from)
+static bool move(struct registry *registry, struct hosted *from, struct stretch *stretch)
 {
     struct hosted *to;
     if (find_or_create(registry, from, &to) < 0 || to == from)
@@ -102,11 +111,21 @@ bool dead_letter_move_parked(struct registry *registry, struct hosted *from)
 
     struct table *producers = &to->members[PRODUCER];
     int slot = producers->count < to->settings.max_producers ? table_add(producers, to) : -1;
-    uint64_t moved = slot < 0 ? 0 : move_through_slot(registry, &from->channel, to, slot);
+    uint64_t moved = slot < 0 ? 0 : move_through_slot(registry, &from->channel, to, slot, stretch);
     if (slot >= 0)
         table_remove(producers, slot);
     counter_add(&from->channel.header->dead_lettered, moved);
     registry_review_later(to);
     registry_review_later(from);
     return moved;
+}
+
+bool dead_letter_move_parked(struct registry *registry, struct hosted *from,
+                             struct lease_scan *scan, uint32_t last)
+{
+    struct stretch stretch = { scan, last, false };
+    bool has_moved = move(registry, from, &stretch);
+    if (!stretch.is_cut_short)
+        scan->index = last;
+    return has_moved;
 }

@@ -3,5 +3,7 @@
 
 #include "daemon/registry.h"
 
-/* Those that it does not take stay parked. Returns whether any moved. */
-bool dead_letter_move_parked(struct registry *registry, struct hosted *from);
+/* Goes on from `scan` to the lease `last`, or for a short while, and leaves `scan` where it ended.
+ * Those that the channel does not take stay parked. Returns whether any moved. */
+bool dead_letter_move_parked(struct registry *registry, struct hosted *from,
+                             struct lease_scan *scan, uint32_t last);

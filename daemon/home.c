@@ -1,6 +1,5 @@
 #include "daemon/home.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,39 +143,6 @@ int home_listen(struct home *home)
     }
     home->listener = listener;
     return 0;
-}
-
-static bool is_dead_doorbell(const struct home *home, const char *name, int probe)
-{
-    struct sockaddr_un address = doorbell_address(home->directory, strtoull(name, NULL, 16));
-    return connect(probe, (struct sockaddr *)&address, sizeof address) < 0 && errno == ECONNREFUSED;
-}
-
-bool home_sweep_doorbells(const struct home *home)
-{
-    int fd = openat(home->directory_fd, DOORBELL_FOLDER,
-                    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    bool some_are_new = false;
-    for (const struct dirent *entry; folder && probe >= 0 && (entry = readdir(folder));) {
-        struct stat status;
-        if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-            !S_ISSOCK(status.st_mode) || !is_dead_doorbell(home, entry->d_name, probe))
-            continue;
-        /* A socket's file appears an instant before the socket answers. */
-        if (llabs(time(NULL) - status.st_mtime) < 2)
-            some_are_new = true;
-        else
-            unlinkat(fd, entry->d_name, 0);
-    }
-    if (probe >= 0)
-        close(probe);
-    if (folder)
-        closedir(folder);
-    else if (fd >= 0)
-        close(fd);
-    return some_are_new;
 }
 
 void home_leave(struct home *home)

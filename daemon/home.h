@@ -37,7 +37,4 @@ bool byte_is_locked(int fd, uint64_t byte);
 /* Returns a descriptor for a new client to keep, which says to any daemon that it lives. */
 int home_admit_client(const struct home *home, uint64_t client);
 
-/* Removes the sockets of pollers that have died. Returns whether some were too new to tell. */
-bool home_sweep_doorbells(const struct home *home);
-
 void home_leave(struct home *home);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -86,7 +87,13 @@ bool hosted_is_sealed(const struct hosted *hosted)
 {
     atomic_thread_fence(memory_order_acquire); /* it vouches for what was read before */
     return load_relaxed(&hosted->channel.header->seal) == hosted->id &&
-           load_relaxed(&hosted->channel.signals->seal) == hosted->id;
+           load_relaxed(&hosted->channel.signals->seal) == hosted->id &&
+           !load_relaxed(&hosted->channel.header->deleted);
+}
+
+void hosted_break_seals(const struct hosted *hosted)
+{
+    set_seals(&hosted->channel, 0);
 }
 
 void hosted_abandon(struct hosted *hosted)
@@ -202,12 +209,9 @@ void hosted_free(struct hosted *hosted)
     recorder_stop(hosted, false);
     senders_stop(hosted);
     if (hosted->leases_due)
-        LIST_REMOVE(hosted, leasing);
+        remque(&hosted->leasing);
     if (hosted->user)
-        user_charge(
-            hosted->user,
-            (struct quota){
-                .of = { [CHANNELS] = -1, [MEMORY] = -quota_memory_of(&hosted->settings) } });
+        user_refund(hosted->user, quota_of_channel(&hosted->settings));
     guard_remove(&hosted->guarded);
     channel_unmap(&hosted->channel);
     if (hosted->lock_fd >= 0)

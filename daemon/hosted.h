@@ -8,7 +8,7 @@
 #include "daemon/home.h"
 #include "daemon/table.h"
 #include "daemon/user.h"
-#include "shm/channel.h"
+#include "shm/lease.h"
 
 enum role { PRODUCER, CONSUMER, ROLES };
 
@@ -19,6 +19,11 @@ enum object { MESSAGES, CURSORS, OBJECTS };
 /* What names a channel's objects. Any user could take a name that can be foreseen. */
 struct objects {
     uint64_t id, secrets[OBJECTS];
+};
+
+/* For insque(). */
+struct circle {
+    struct circle *next, *previous;
 };
 
 struct hosted {
@@ -43,7 +48,12 @@ struct hosted {
 
     int64_t keep_until; /* a dynamic one that only its messages keep; on EXPIRY_CLOCK; else 0 */
     int64_t leases_due; /* when its leases need another look; 0 if it has never had any */
-    LIST_ENTRY(hosted) leasing;
+    struct circle leasing;
+    struct lease_review {
+        struct lease_scan scan; /* where it goes on; all zeros between two reviews */
+        int64_t next_deadline;
+    } review;
+    uint32_t lease_hint; /* for lease_allocate() */
 };
 
 /* `settings` are complete, and `id` is unique on the bus. */
@@ -55,10 +65,12 @@ int hosted_reopen(const struct home *home, const struct objects *objects, const 
                   const struct lanebus_settings *settings, const struct geometry *geometry,
                   struct hosted **out);
 
-/* False after a truncation, or a write over the start of an object. Any thread may call the second.
- */
+/* False after a truncation. */
 bool hosted_has_its_size(const struct hosted *hosted);
+
+/* False after a write over the start of an object. Any thread may call these two. */
 bool hosted_is_sealed(const struct hosted *hosted);
+void hosted_break_seals(const struct hosted *hosted);
 
 /* For one that fails those: tells the clients that are still alive that it is deleted. */
 void hosted_abandon(struct hosted *hosted);

@@ -27,8 +27,6 @@ static struct path path_of(uint64_t id)
 static int write_at(const struct hosted *hosted, const void *data, size_t size, size_t offset)
 {
 
-    if (hosted->is_deleted)
-        return 0;
     int fd = openat(hosted->home->directory_fd, path_of(hosted->id).text,
                     O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     errno = fd < 0 ? errno : ENOSPC; /* for a short write */
@@ -41,14 +39,14 @@ static int write_at(const struct hosted *hosted, const void *data, size_t size, 
     return r;
 }
 
-int ledger_write_head(const struct hosted *hosted, bool is_dormant)
+int ledger_write_head(const struct hosted *hosted, enum ledger_state state)
 {
     struct ledger_head head;
     memset(&head, 0, sizeof head);
     head.version = CONTROL_VERSION;
     head.is_static = hosted->is_static;
     head.is_from_config = hosted->is_from_config;
-    head.is_dormant = is_dormant;
+    head.state = state;
     head.objects = hosted->objects;
     head.settings = hosted->settings;
     head.geometry = hosted->channel.geometry;
@@ -66,14 +64,18 @@ static size_t row_offset(uint32_t slot)
 int ledger_write_member(const struct hosted *hosted, enum role role, uint32_t slot,
                         const struct ledger_member *member)
 {
-    return write_at(hosted, member, sizeof *member, row_offset(slot) + role * sizeof *member);
+    return hosted->is_deleted
+               ? 0
+               : write_at(hosted, member, sizeof *member, row_offset(slot) + role * sizeof *member);
 }
 
 int ledger_write_subscription(const struct hosted *hosted, uint32_t slot,
                               const struct ledger_subscription *subscription)
 {
-    return write_at(hosted, subscription, sizeof *subscription,
-                    row_offset(slot) + offsetof(struct ledger_row, subscription));
+    return hosted->is_deleted
+               ? 0
+               : write_at(hosted, subscription, sizeof *subscription,
+                          row_offset(slot) + offsetof(struct ledger_row, subscription));
 }
 
 bool ledger_exists(const struct home *home, uint64_t id)

@@ -7,10 +7,16 @@
 
 #include "daemon/hosted.h"
 
+enum ledger_state {
+    LEDGER_LIVE,
+    LEDGER_DORMANT, /* it was empty and unused, so it has no shared memory to take over */
+    LEDGER_DELETED, /* its clients may not have been told yet */
+};
+
 struct ledger_head {
     uint32_t version; /* CONTROL_VERSION */
     bool is_static, is_from_config;
-    bool is_dormant; /* it was empty and unused, so it has no shared memory to take over */
+    uint8_t state; /* enum ledger_state */
     char boot_id[BOOT_ID_SIZE];
     char name[LANEBUS_NAME_MAX + 1];
     char journal_file[JOURNAL_FILE_SIZE];
@@ -45,7 +51,7 @@ struct ledger {
     struct ledger_row rows[];
 };
 
-int ledger_write_head(const struct hosted *hosted, bool is_dormant);
+int ledger_write_head(const struct hosted *hosted, enum ledger_state state);
 int ledger_write_member(const struct hosted *hosted, enum role role, uint32_t slot,
                         const struct ledger_member *member);
 int ledger_write_subscription(const struct hosted *hosted, uint32_t slot,

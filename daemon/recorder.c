@@ -81,6 +81,9 @@ static int report(struct recorder *recorder)
 /* Wiped memory reads as an empty channel, which must not take the place of what is on disk. */
 static void fail_if_wiped(const struct recorder *recorder, struct segment *segment)
 {
+    for (uint32_t i = 0; i < recorder->outline.subscription_count; i++)
+        if (!channel_subscription_holds(recorder->channel, recorder->outline.subscriptions[i].slot))
+            hosted_break_seals(recorder->hosted);
     if (!hosted_is_sealed(recorder->hosted) && !segment->error)
         segment->error = -EBADMSG;
 }
@@ -190,6 +193,8 @@ static bool turn(struct recorder *recorder)
         if (has_copied && has_outrun_progress(recorder))
             add_progress(recorder, &transcript->segment, true, 0);
 
+        if (has_copied)
+            fail_if_wiped(recorder, &transcript->segment);
         segment_commit(&transcript->segment);
         recorder->has_been_busy |= has_copied;
         report(recorder);

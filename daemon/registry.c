@@ -14,7 +14,7 @@
 #include "daemon/subscriber.h"
 #include "daemon/survey.h"
 #include "journal/format.h"
-#include "shm/bell.h"
+
 #include "shm/settings.h"
 #include "shm/slots.h"
 
@@ -37,6 +37,7 @@ void registry_init(struct registry *registry, const struct home *home, struct st
                                    .config = config,
                                    .store = store,
                                    .users.config = config,
+                                   .leasing = { &registry->leasing, &registry->leasing },
                                    .last_id = clock_ns(CLOCK_REALTIME) / NS_PER_US };
 }
 
@@ -101,7 +102,7 @@ struct ghost *registry_find_ghost(const struct registry *registry, const char *n
 
 static int check_dead_letter(const char *name, const struct lanebus_settings *stated)
 {
-    if (strcmp(stated->dead_letter, name) != 0)
+    if (!(stated->stated & LANEBUS_SET_DEAD_LETTER) || strcmp(stated->dead_letter, name) != 0)
         return 0;
     return error_set(-EINVAL, "dead-letter is \"%s\"; it must be another channel", name);
 }
@@ -134,11 +135,6 @@ static int remove_journal(struct registry *registry, struct hosted *hosted)
     return hosted->journal_file[0] ? store_remove(registry->store, hosted->journal_file) : 0;
 }
 
-static struct quota cost_of(const struct lanebus_settings *settings)
-{
-    return (struct quota){ .of = { [CHANNELS] = 1, [MEMORY] = quota_memory_of(settings) } };
-}
-
 static int find_owner(struct registry *registry, struct lanebus_settings *settings,
                       struct user **owner)
 {
@@ -152,11 +148,11 @@ int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new
     int r = find_owner(registry, &hosted->settings, &hosted->user);
     if (r < 0)
         return r;
-    user_charge(hosted->user, cost_of(&hosted->settings));
+    user_charge(hosted->user, quota_of_channel(&hosted->settings));
     r = start_journal(registry, hosted, is_new);
     STOP_POINT(channel_journal_started);
     if (r == 0)
-        r = ledger_write_head(hosted, false);
+        r = ledger_write_head(hosted, LEDGER_LIVE);
     STOP_POINT(channel_in_ledger);
     if (r == 0 && !tsearch(hosted->channel.name, &registry->by_name, compare_names))
         r = daemon_out_of_memory();
@@ -166,14 +162,25 @@ int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new
     return r;
 }
 
-static int create(struct registry *registry, const char *name,
-                  const struct lanebus_settings *stated, bool is_static, struct hosted **hosted)
+static int check_limits(struct registry *registry, struct lanebus_settings *settings)
 {
     if (registry->count >= (size_t)registry->config->max_channels)
         return error_set(
             -EUSERS,
             "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
             registry->count);
+    struct user *owner;
+    int r = find_owner(registry, settings, &owner);
+    return r < 0 ? r : user_check_quota(owner, quota_of_channel(settings));
+}
+
+enum creation { DYNAMIC, STATIC, STATIC_PAST_LIMITS };
+
+static int create(struct registry *registry, const char *name,
+                  const struct lanebus_settings *stated, enum creation creation,
+                  struct hosted **hosted)
+{
+    bool is_static = creation != DYNAMIC;
     if (registry_find_ghost(registry, name))
         return error_set(-ESTALE, "the name \"%s\" is taken by a channel that cannot be served",
                          name);
@@ -190,10 +197,8 @@ static int create(struct registry *registry, const char *name,
     if (!is_static)
         settings.persist = LANEBUS_PERSIST_NONE;
 
-    struct user *owner;
     int r = check_dead_letter(name, stated);
-    if (r < 0 || (r = find_owner(registry, &settings, &owner)) < 0 ||
-        (r = user_check_quota(owner, cost_of(&settings))) < 0 ||
+    if (r < 0 || (creation != STATIC_PAST_LIMITS && (r = check_limits(registry, &settings)) < 0) ||
         (r = registry_build(registry, name, &settings, hosted)) < 0)
         return r;
     (*hosted)->is_static = is_static;
@@ -209,7 +214,7 @@ int registry_obtain(struct registry *registry, const char *name,
     int r = registry_find(registry, name, hosted);
     if (r == 0)
         return settings_require(name, &(*hosted)->settings, stated);
-    return may_create ? create(registry, name, stated, false, hosted) : r;
+    return may_create ? create(registry, name, stated, DYNAMIC, hosted) : r;
 }
 
 int registry_create_static(struct registry *registry, const char *name,
@@ -217,21 +222,44 @@ int registry_create_static(struct registry *registry, const char *name,
 {
     struct hosted *hosted;
     if (registry_find(registry, name, &hosted) < 0)
-        return create(registry, name, stated, true, &hosted);
+        return create(registry, name, stated, STATIC, &hosted);
     int r = settings_require(name, &hosted->settings, stated);
     if (r < 0 || hosted->is_static)
         return r;
     hosted->is_static = true;
     registry_review(registry, hosted);
-    return ledger_write_head(hosted, false);
+    return ledger_write_head(hosted, LEDGER_LIVE);
+}
+
+int registry_recreate(struct registry *registry, const char *name,
+                      const struct lanebus_settings *stated)
+{
+    return create(registry, name, stated, STATIC_PAST_LIMITS, &(struct hosted *){ NULL });
+}
+
+int registry_change_owner(struct registry *registry, struct hosted *hosted,
+                          const struct lanebus_settings *settings)
+{
+    struct lanebus_settings wanted = *settings;
+    struct user *owner;
+    int r = find_owner(registry, &wanted, &owner);
+    if (r < 0 || owner == hosted->user)
+        return r;
+    log_line("channel \"%s\" passes from user %s to user %s; its clients stay attached",
+             hosted->channel.name, hosted->settings.owner, wanted.owner);
+    senders_stop(hosted);
+    user_refund(hosted->user, quota_of_channel(&hosted->settings));
+    user_charge(hosted->user = owner, quota_of_channel(&hosted->settings));
+    memcpy(hosted->settings.owner, wanted.owner, sizeof wanted.owner);
+    return 0;
 }
 
 static int apply_change(struct hosted *hosted, const struct lanebus_settings *stated)
 {
     struct lanebus_settings changed = hosted->settings;
     settings_overlay(&changed, stated);
-    struct quota more = { .of[MEMORY] =
-                              quota_memory_of(&changed) - quota_memory_of(&hosted->settings) };
+    struct quota more = { .of[MEMORY] = quota_of_channel(&changed).of[MEMORY] -
+                                        quota_of_channel(&hosted->settings).of[MEMORY] };
     int r = user_check_quota(hosted->user, more);
     if (r == 0) {
         user_charge(hosted->user, more);
@@ -257,7 +285,7 @@ int registry_change(struct registry *registry, const char *name,
         senders_adjust(hosted);
         if (hosted->leases_due)
             registry_watch_leases(registry, hosted);
-        if ((r = ledger_write_head(hosted, false)) < 0 || (r = recorder_sync(hosted)) < 0)
+        if ((r = ledger_write_head(hosted, LEDGER_LIVE)) < 0 || (r = recorder_sync(hosted)) < 0)
             error_format("the settings are changed, but not saved: %s", error_text());
         registry_review(registry, hosted);
     }
@@ -289,6 +317,7 @@ int registry_delete(struct registry *registry, const char *name)
     /* In this order, a daemon that dies half way leaves the channel whole or plainly deleted. */
     r = remove_journal(registry, hosted);
     STOP_POINT(channel_journal_removed);
+    ledger_write_head(hosted, LEDGER_DELETED);
     slots_mark_deleted(&hosted->channel);
     STOP_POINT(channel_marked_deleted);
     registry_remove(registry, hosted);
@@ -315,39 +344,10 @@ void registry_review_later(struct hosted *hosted)
     hosted->keep_until = 1;
 }
 
-struct tick {
-    int64_t now;
-    struct hosted **due;
-    size_t count;
-};
-
-static void tick_channel(struct hosted *hosted, void *context)
-{
-    struct tick *tick = context;
-    struct channel *channel = &hosted->channel;
-    if (hosted->keep_until && hosted->keep_until <= tick->now && tick->due)
-        tick->due[tick->count++] = hosted;
-    if (hosted->members[PRODUCER].count &&
-        load_relaxed(&channel->signals->room_by_expiry) <= tick->now &&
-        (load_relaxed(&channel->signals->room.polled) & ALL_LANES))
-        bell_ring(channel, &channel->signals->room, ALL_LANES);
-}
-
-void registry_tick(struct registry *registry)
-{
-    /* The tree must not change during a visit. */
-    struct tick tick = { clock_ns(EXPIRY_CLOCK),
-                         calloc(registry->count + 1, sizeof(struct hosted *)), 0 };
-    registry_visit(registry, tick_channel, &tick);
-    for (size_t i = 0; i < tick.count; i++)
-        registry_review(registry, tick.due[i]);
-    free(tick.due);
-}
-
 void registry_watch_leases(struct registry *registry, struct hosted *hosted)
 {
     if (!hosted->leases_due)
-        LIST_INSERT_HEAD(&registry->leasing, hosted, leasing);
+        insque(&hosted->leasing, registry->leasing.previous);
     registry_review_leases_by(registry, hosted, clock_ns(CLOCK_MONOTONIC));
 }
 

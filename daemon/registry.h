@@ -15,8 +15,8 @@ struct registry {
     size_t count;
     uint64_t last_id;
     LIST_HEAD(, ghost) ghosts;
-    LIST_HEAD(, hosted) leasing; /* the channels that have, or had, a subscription with leases */
-    int64_t leases_due;          /* the earliest of theirs */
+    struct circle leasing; /* the channels that have, or had, a subscription with leases */
+    int64_t leases_due;    /* the earliest of theirs */
 };
 
 void registry_init(struct registry *registry, const struct home *home, struct store *store,
@@ -54,6 +54,15 @@ int registry_create_static(struct registry *registry, const char *name,
                            const struct lanebus_settings *stated);
 int registry_change(struct registry *registry, const char *name,
                     const struct lanebus_settings *stated);
+
+/* For a static channel that the bus had, or that its config file names. No limit can refuse it. */
+int registry_recreate(struct registry *registry, const char *name,
+                      const struct lanebus_settings *stated);
+
+/* Passes it to the owner that `settings` state, or else to the daemon's user. */
+int registry_change_owner(struct registry *registry, struct hosted *hosted,
+                          const struct lanebus_settings *settings);
+
 int registry_delete(struct registry *registry, const char *name);
 
 /* Takes away its name, its ledger and its objects. It stays until its members have gone. */
@@ -62,12 +71,8 @@ void registry_remove(struct registry *registry, struct hosted *hosted);
 /* Frees a channel if nothing keeps it any more. */
 void registry_review(struct registry *registry, struct hosted *hosted);
 
-/* Has the next registry_tick() do that, for a caller that still uses the channel. */
+/* Has the next patrol do that, for a caller that still uses the channel. */
 void registry_review_later(struct hosted *hosted);
-
-/* Once a second: frees the channels whose last message has expired, and rings for room that expiry
- * has made. */
-void registry_tick(struct registry *registry);
 
 /* Has the warden look at a channel's leases: at once and from then on, or next at `due`. */
 void registry_watch_leases(struct registry *registry, struct hosted *hosted);

@@ -116,6 +116,7 @@ static int greet(struct connection *connection, const struct control_request *re
     struct server *server = connection->server;
     connection->client = answer->reply.client =
         request->client ? request->client : registry_new_id(&server->registry);
+    answer->reply.is_shared = server->home.is_shared;
     if (request->client)
         return 0;
     answer->fds[0] = home_admit_client(&server->home, connection->client);
@@ -128,7 +129,9 @@ static int greet(struct connection *connection, const struct control_request *re
 static int bring_up_to_date(struct server *server, const char *name)
 {
     struct hosted *hosted;
-    salvage_check_one(&server->registry, name);
+    if (registry_find(&server->registry, name, &hosted) == 0 &&
+        !(hosted_has_its_size(hosted) && hosted_is_sealed(hosted)))
+        salvage_replace(&server->members, hosted);
     if (!TAILQ_EMPTY(&server->members.orphans) &&
         registry_find(&server->registry, name, &hosted) == 0 && hosted_has_members(hosted)) {
         members_reap_channel(&server->members, hosted);

@@ -35,14 +35,20 @@ static void rouse(void *sender)
     relay_rouse_threads(((struct sender *)sender)->channel);
 }
 
-static bool start_one(struct senders *senders, const struct channel *channel)
+static const struct quota one_thread = { .of[THREADS] = 1 };
+
+static bool start_one(struct senders *senders, const struct channel *channel, struct user *owner)
 {
+    if (user_check_quota(owner, one_thread) < 0)
+        return false;
     struct sender *sender = &senders->threads[senders->count];
     *sender = (struct sender){ .channel = channel, .block = senders->count };
     relay_reset(channel, sender->block);
 
     bool started = thread_start(&sender->thread, "lanebus-sender", run, sender) == 0;
     senders->count += started;
+    if (started)
+        user_charge(owner, one_thread);
     return started;
 }
 
@@ -53,7 +59,7 @@ static void resize(struct hosted *hosted, uint32_t wanted)
         (!hosted->senders && !(hosted->senders = calloc(1, sizeof *hosted->senders))))
         return;
     struct senders *senders = hosted->senders;
-    while (senders->count < wanted && start_one(senders, channel)) {
+    while (senders->count < wanted && start_one(senders, channel, hosted->user)) {
     }
     relay_set_count(channel, MIN(senders->count, wanted));
 
@@ -61,6 +67,7 @@ static void resize(struct hosted *hosted, uint32_t wanted)
         struct sender *last = &senders->threads[--senders->count];
         atomic_store(&last->stop, true);
         thread_join(last->thread, rouse, last);
+        user_refund(hosted->user, one_thread);
     }
     if (senders->count == 0) {
         free(senders);

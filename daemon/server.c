@@ -4,16 +4,16 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
-#include "daemon/salvage.h"
 #include "daemon/warden.h"
+#include "shm/settings.h"
 
 #define TICK_NS NS_PER_S
 
 /* A dying process often hangs up a moment before the kernel drops its lock. */
 #define FIRST_ORPHAN_PAUSE_NS (100 * NS_PER_US)
 
-/* Of each turn, so that the end of a client with thousands of channels delays nobody. */
-#define REAPING_SLICE_NS (200 * NS_PER_US)
+/* Of each turn, for each of the daemon's own chores. */
+#define CHORE_SLICE_NS (100 * NS_PER_US)
 
 /* Who is in the kernel's queue cannot be seen, so it has to move fast. */
 #define ACCEPTS_PER_TURN 32
@@ -35,25 +35,35 @@ static void accept_connections(struct watch *watch)
     }
 }
 
-/* The file wins over what a channel was left with, as far as that can change. */
+/* The file wins over what a channel was left with, as far as that can change. In the owner and the
+ * rights it wins even by its silence. */
+static int apply_config(struct registry *registry, struct hosted *hosted,
+                        const struct config_channel *wanted)
+{
+    struct lanebus_settings live = settings_resolve(&registry->config->defaults, &wanted->settings);
+    live.stated = (wanted->settings.stated | SETTING_RIGHTS) & ~settings_fixed();
+    hosted->is_static = true;
+    int r = registry_change_owner(registry, hosted, &wanted->settings);
+    if (r == 0)
+        r = registry_change(registry, wanted->name, &live);
+    return r < 0 ? r : settings_allow_change(wanted->name, &hosted->settings, &wanted->settings);
+}
+
 static int create_from_config(struct server *server, const struct config_channel *wanted)
 {
     struct registry *registry = &server->registry;
     struct hosted *hosted;
     int r = succession_check_ghosts(&server->succession, wanted->name);
-    if (r == 0 && registry_find(registry, wanted->name, &hosted) == 0) {
-        hosted->is_static = true;
-        r = registry_change(registry, wanted->name, &wanted->settings);
-    } else if (r == 0 &&
-               (r = registry_create_static(registry, wanted->name, &wanted->settings)) < 0) {
+    if (r == 0 && registry_find(registry, wanted->name, &hosted) == 0)
+        r = apply_config(registry, hosted, wanted);
+    else if (r == 0 && (r = registry_recreate(registry, wanted->name, &wanted->settings)) < 0)
         return r;
-    }
     if (r < 0)
         log_line("%s:%d: %s", registry->config->path, wanted->line, error_text());
     if (registry_find(registry, wanted->name, &hosted) < 0)
         return 0;
     hosted->is_from_config = true;
-    return ledger_write_head(hosted, false);
+    return ledger_write_head(hosted, LEDGER_LIVE);
 }
 
 static int create_static_channels(struct server *server, const struct config *config)
@@ -74,6 +84,7 @@ int server_open(struct server *server, const char *directory, const char *state_
         .store.fd = -1,
         .members = { .registry = &server->registry, .some_have_died = true },
         .succession.members = &server->members,
+        .patrol.members = &server->members,
         .orphan_pause_ns = TICK_NS,
     };
     TAILQ_INIT(&server->members.orphans);
@@ -104,11 +115,8 @@ void server_check_orphans(struct server *server)
 static void tick(struct server *server)
 {
     connection_tick_all(server);
-    salvage_check_all(&server->registry);
-    registry_tick(&server->registry);
     succession_sweep_ghosts(&server->succession);
-    if (server->members.some_have_died)
-        server->members.some_have_died = home_sweep_doorbells(&server->home);
+    patrol_start(&server->patrol);
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
         log_line("%s", error_text());
 }
@@ -122,7 +130,7 @@ static int64_t reap_orphans(struct server *server, int64_t now)
         server->next_orphan_check = now + server->orphan_pause_ns;
         server->orphan_pause_ns = MIN(2 * server->orphan_pause_ns, TICK_NS);
     }
-    if (!members_reap(members, deadline_after(REAPING_SLICE_NS)))
+    if (!members_reap(members, deadline_after(CHORE_SLICE_NS)))
         return now;
     return TAILQ_EMPTY(&members->orphans) ? NEVER : server->next_orphan_check;
 }
@@ -135,7 +143,9 @@ static int64_t run_timers(struct server *server, int64_t now)
         server->next_tick = now + TICK_NS;
     }
     int64_t orphans_due = reap_orphans(server, now);
-    int64_t leases_due = warden_review_due(&server->registry, now);
+    int64_t leases_due = warden_review_due(&server->registry, deadline_after(CHORE_SLICE_NS));
+    if (!patrol_continue(&server->patrol, deadline_after(CHORE_SLICE_NS)))
+        return now;
     return MIN(MIN(server->next_tick, orphans_due), MAX(leases_due, now));
 }
 
@@ -155,6 +165,7 @@ void server_close(struct server *server)
     struct connection *connection;
     LIST_FOREACH(connection, &server->connections, link)
         members_orphan(&server->members, &connection->members);
+    patrol_close(&server->patrol);
     succession_leave(&server->succession, server->has_ended);
     store_close(&server->store);
     loop_forget(server->loop, &server->listener);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/loop.h"
+#include "daemon/patrol.h"
 #include "daemon/succession.h"
 
 struct connection;
@@ -13,6 +14,7 @@ struct server {
     struct members members;
     struct store store;
     struct succession succession;
+    struct patrol patrol;
     LIST_HEAD(, connection) connections;
     struct watch listener;
     uint64_t turn;

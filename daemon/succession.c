@@ -235,7 +235,7 @@ static void leave_channel(struct hosted *hosted, void *context)
     if (has_clients || !is_saved || (has_state && !departure->has_ended)) {
         hosted_free(hosted);
     } else if (!departure->has_ended && hosted->is_static && !persists && !hosted->is_from_config &&
-               ledger_write_head(hosted, true) == 0) {
+               ledger_write_head(hosted, LEDGER_DORMANT) == 0) {
         hosted_unlink(hosted->home, &hosted->objects);
         hosted_free(hosted);
     } else {

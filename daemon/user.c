@@ -61,10 +61,17 @@ void user_charge(struct user *user, struct quota more)
         user->use.of[i] += more.of[i];
 }
 
-int64_t quota_memory_of(const struct lanebus_settings *settings)
+void user_refund(struct user *user, struct quota less)
+{
+    for (enum resource i = 0; i < RESOURCES; i++)
+        user->use.of[i] -= less.of[i];
+}
+
+struct quota quota_of_channel(const struct lanebus_settings *settings)
 {
     int64_t messages = settings->max_messages + settings->reserve + settings->history;
     int64_t cursors = settings->max_producers * LANES * settings->max_consumers;
-    return settings->max_bytes + messages * (int64_t)RECORD_OVERHEAD_MAX +
-           cursors * (int64_t)sizeof(struct shared_position);
+    int64_t memory = settings->max_bytes + messages * (int64_t)RECORD_OVERHEAD_MAX +
+                     cursors * (int64_t)sizeof(struct shared_position);
+    return (struct quota){ .of = { [CHANNELS] = 1, [MEMORY] = memory } };
 }

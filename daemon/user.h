@@ -1,4 +1,4 @@
-/* What each user has of the daemon: connections, channels, memory and time. */
+/* What each user has of the daemon: connections, channels, memory, threads and time. */
 #pragma once
 
 #include <sys/queue.h>
@@ -12,7 +12,7 @@ struct user {
 
     /* See connection.h. */
     uint64_t turn;
-    int64_t spent_ns; /* in that turn */
+    int64_t spent_ns; /* and not yet paid for by its slices, as of that turn */
     TAILQ_HEAD(, connection) waiting;
     bool is_backlogged;
     TAILQ_ENTRY(user) backlogged;
@@ -34,5 +34,7 @@ bool user_is_trusted(uid_t uid);
 int user_check_quota(const struct user *user, struct quota more);
 void user_charge(struct user *user, struct quota more);
 
-/* What a channel counts for: its payloads, their headers and its cursors, all at their limits. */
-int64_t quota_memory_of(const struct lanebus_settings *settings);
+void user_refund(struct user *user, struct quota less);
+
+/* Its memory is that of its payloads, headers and cursors, all at their limits. */
+struct quota quota_of_channel(const struct lanebus_settings *settings);

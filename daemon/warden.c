@@ -1,5 +1,7 @@
 #include "daemon/warden.h"
 
+#include <search.h>
+
 #include "daemon/blame.h"
 #include "daemon/dead_letter.h"
 #include "shm/bell.h"
@@ -10,6 +12,10 @@
 /* A short ack-timeout must not keep an idle daemon busy. */
 #define REVIEW_PAUSE_MIN_NS (20 * NS_PER_MS)
 #define REVIEW_PAUSE_MAX_NS NS_PER_S
+
+/* A review goes on in a later turn after this many leases, or this many that it has changed. */
+#define SLICE_LEASES  2048
+#define SLICE_CHANGES 64
 
 /* Confirms a TAKING lease if it won its message. Returns its word. */
 static uint64_t resolve(const struct channel *channel, const struct lease_scan *scan)
@@ -74,10 +80,11 @@ void warden_finish_interrupted(struct hosted *hosted)
     }
 }
 
-/* What one pass over a channel's leases has found. */
+/* What one slice of a review of a channel's leases has found. */
 struct findings {
     int64_t now, next_deadline;
-    bool has_returned, has_settled, has_parked;
+    bool has_returned, has_parked, is_finished;
+    unsigned settled;
 };
 
 static struct member *holder_of(const struct hosted *hosted, uint64_t word)
@@ -116,7 +123,8 @@ static void review_held(struct hosted *hosted, const struct lease_scan *scan, ui
         return;
     }
 
-    findings->has_returned = findings->has_settled = true;
+    findings->has_returned = true;
+    findings->settled++;
     if (!consumer->is_detached && settings->confirm &&
         settings->on_failure == LANEBUS_FAILURE_DETACH) {
         warden_detach(hosted, consumer);
@@ -125,7 +133,7 @@ static void review_held(struct hosted *hosted, const struct lease_scan *scan, ui
     if (channel_subscription_holds(channel, consumer->subscriber->slot)) {
         struct blame blame = blame_begin(channel, consumer->identity, LANEBUS_FAILED_LATE);
         blame_for(&blame, ring);
-        if (lease_revoke(channel, scan->lease, word) == LEASE_SPENT)
+        if (lease_revoke(channel, scan->lease, word, &hosted->lease_hint) == LEASE_SPENT)
             findings->next_deadline = findings->now;
     }
 }
@@ -166,67 +174,105 @@ static bool remind(const struct hosted *hosted, uint32_t subscription)
     return true;
 }
 
-static struct findings review_leases(struct hosted *hosted, int64_t now)
+static void review_lease(struct hosted *hosted, const struct lease_scan *scan, int64_t expiry_now,
+                         struct findings *findings)
 {
     struct channel *channel = &hosted->channel;
+    struct leased leased;
+    if (!lease_read(channel, scan, &leased))
+        return;
+    enum lease_state state = lease_state(scan->word);
+    if (state <= LEASE_HELD)
+        review_held(hosted, scan, leased.ring, findings);
+    else if (state == LEASE_SPENT)
+        park(hosted, scan, leased);
+    else if (state == LEASE_RETURNED && drop_if_expired(channel, scan, leased, expiry_now))
+        findings->settled++;
+    else if (state == LEASE_RETURNED)
+        findings->has_returned |= remind(hosted, leased.subscription);
+    findings->settled += state == LEASE_SPENT;
+    findings->has_parked |= state >= LEASE_SPENT;
+}
+
+static struct findings review_slice(struct registry *registry, struct hosted *hosted, int64_t now)
+{
+    struct lease_scan *scan = &hosted->review.scan, start = *scan;
     struct findings findings = { .now = now, .next_deadline = NEVER };
     int64_t expiry_now = clock_ns(EXPIRY_CLOCK);
-    struct leased leased;
-    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
-        if (!lease_read(channel, &scan, &leased))
-            continue;
-        enum lease_state state = lease_state(scan.word);
-        if (state <= LEASE_HELD)
-            review_held(hosted, &scan, leased.ring, &findings);
-        else if (state == LEASE_SPENT)
-            park(hosted, &scan, leased);
-        else if (state == LEASE_RETURNED && drop_if_expired(channel, &scan, leased, expiry_now))
-            findings.has_settled = true;
-        else if (state == LEASE_RETURNED)
-            findings.has_returned |= remind(hosted, leased.subscription);
-        findings.has_settled |= state == LEASE_SPENT;
-        findings.has_parked |= state >= LEASE_SPENT;
+    for (unsigned seen = 0; seen < SLICE_LEASES && findings.settled < SLICE_CHANGES &&
+                            !(findings.is_finished = !lease_next(&hosted->channel, scan));
+         seen++)
+        review_lease(hosted, scan, expiry_now, &findings);
+
+    if (findings.has_parked && hosted->settings.dead_letter[0]) {
+        uint32_t last = scan->index;
+        findings.settled += dead_letter_move_parked(registry, hosted, &start, last);
+        if (start.index < last) {
+            *scan = start;
+            findings.is_finished = false;
+        }
     }
     return findings;
 }
 
-void warden_review(struct registry *registry, struct hosted *hosted)
+static void go_on_reviewing(struct registry *registry, struct hosted *hosted, int64_t now)
 {
-    if (!hosted->leases_due)
-        return;
     struct channel *channel = &hosted->channel;
-    int64_t now = clock_ns(CLOCK_MONOTONIC),
-            timeout_ns = hosted->settings.ack_timeout_ms * NS_PER_MS;
-    struct findings findings = review_leases(hosted, now);
-    if (findings.has_parked && hosted->settings.dead_letter[0])
-        findings.has_settled |= dead_letter_move_parked(registry, hosted);
+    struct lease_review *review = &hosted->review;
+    int64_t timeout_ns = hosted->settings.ack_timeout_ms * NS_PER_MS;
+    if (!review->scan.lease)
+        review->next_deadline = NEVER;
+    struct findings findings = review_slice(registry, hosted, now);
+    review->next_deadline = MIN(review->next_deadline, findings.next_deadline);
     if (findings.has_returned)
         slots_wake_consumers(channel);
-    if (findings.has_settled && !hosted_has_members(hosted))
+    if (findings.settled && !hosted_has_members(hosted))
         registry_review_later(hosted);
-    else if (findings.has_settled)
+    else if (findings.settled)
         bell_ring(channel, &channel->signals->room, ALL_LANES);
+    if (!findings.is_finished) {
+        registry_review_leases_by(registry, hosted, now);
+        return;
+    }
 
     /* A lease that is taken from now on has a whole ack-timeout ahead of it. */
     bool can_time_out = timeout_ns && hosted->members[CONSUMER].count;
     int64_t pause = can_time_out ? MIN(MAX(timeout_ns, REVIEW_PAUSE_MIN_NS), REVIEW_PAUSE_MAX_NS)
                                  : REVIEW_PAUSE_MAX_NS;
+    review->scan = (struct lease_scan){ 0 };
     registry_review_leases_by(registry, hosted,
-                              MIN(now + pause, MAX(findings.next_deadline, now + NS_PER_MS)));
+                              MIN(now + pause, MAX(review->next_deadline, now + NS_PER_MS)));
 }
 
-int64_t warden_review_due(struct registry *registry, int64_t now)
+void warden_review(struct registry *registry, struct hosted *hosted)
 {
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    hosted->review.next_deadline = now; /* one that is under way may have passed the news */
+    if (hosted->leases_due)
+        go_on_reviewing(registry, hosted, now);
+}
+
+int64_t warden_review_due(struct registry *registry, int64_t deadline)
+{
+    struct circle *head = &registry->leasing;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (now < registry->leases_due)
         return registry->leases_due;
     registry->leases_due = NEVER;
-    struct hosted *hosted;
-    /* Those that are nearly due go along, so that many channels share one wake-up. */
-    LIST_FOREACH(hosted, &registry->leasing, leasing) {
-        if (hosted->leases_due <=
-            now + (hosted->settings.ack_timeout_ms ? 0 : REVIEW_PAUSE_MAX_NS / 2))
-            warden_review(registry, hosted);
-        registry->leases_due = MIN(registry->leases_due, hosted->leases_due);
+    for (struct circle *link = head->next; link != head; link = link->next) {
+        struct hosted *hosted = (struct hosted *)((char *)link - offsetof(struct hosted, leasing));
+        /* Those that are nearly due go along, so that many channels share one wake-up. */
+        if (hosted->leases_due >
+            now + (hosted->settings.ack_timeout_ms ? 0 : REVIEW_PAUSE_MAX_NS / 2)) {
+            registry->leases_due = MIN(registry->leases_due, hosted->leases_due);
+            continue;
+        }
+        go_on_reviewing(registry, hosted, now);
+        if (clock_ns(CLOCK_MONOTONIC) >= deadline) { /* the next turn starts after this one */
+            remque(head);
+            insque(head, link);
+            return registry->leases_due = now;
+        }
     }
     return registry->leases_due;
 }

@@ -9,11 +9,12 @@ void warden_bury(const struct member *consumer);
 /* Settles the leases that an earlier daemon was changing when it died. */
 void warden_finish_interrupted(struct hosted *hosted);
 
-/* Applies ack-timeout, parks spent messages and moves parked ones to the dead-letter channel. */
+/* Applies ack-timeout, parks spent messages and moves parked ones to the dead-letter channel.
+ * Many leases take further turns. */
 void warden_review(struct registry *registry, struct hosted *hosted);
 
-/* Reviews the channels that are due, and returns when the next will be. */
-int64_t warden_review_due(struct registry *registry, int64_t now);
+/* Reviews the channels that are due, until a deadline, and returns when the next will be. */
+int64_t warden_review_due(struct registry *registry, int64_t deadline);
 
 /* Cuts off a consumer that is late. It may be repeated. */
 void warden_detach(struct hosted *hosted, struct member *consumer);

@@ -437,7 +437,8 @@ int lanebus_request(struct lanebus_producer *producer, const void *data, size_t 
                     int64_t timeout_ns);
 
 /* Answers through an unbound producer. -ENOMSG: the message has no reply-to. LANEBUS_UNHEARD: the
- * requester has gone. */
+ * requester has gone. -EACCES: the bus is shared, and reply-to does not start with
+ * "lanebus.reply.". */
 int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_message *request,
                   const void *data, size_t size, const struct lanebus_qos *qos);
 

@@ -21,9 +21,10 @@ struct lanebus {
     int socket;
     uint64_t serial, requests_sent;
     bool is_connected;
-    bool is_implicit; /* its folder was not named */
-    uint64_t client;  /* its id, the same for every daemon */
-    void *presence;   /* a mapping that holds the lock by which they know that it lives */
+    _Atomic bool is_shared; /* between users */
+    bool is_implicit;       /* its folder was not named */
+    uint64_t client;        /* its id, the same for every daemon */
+    void *presence;         /* a mapping that holds the lock by which they know that it lives */
 
     pthread_mutex_t resources_lock; /* apart, so that a close never waits for the daemon */
     struct resource_list listeners; /* closed first, since a callback may use any of the others */

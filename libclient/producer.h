@@ -73,4 +73,5 @@ void requester_close(struct requester **requester);
 int unbound_open(struct lanebus *bus, struct lanebus_producer **out);
 void unbound_close(struct unbound *unbound);
 struct lanebus_properties *unbound_scratch(struct unbound *unbound);
+const struct lanebus *unbound_bus(const struct unbound *unbound);
 int unbound_flush(struct unbound *unbound, int64_t timeout_ns);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 
 /* Replies that come too late pile up, and must never make a server wait. */
 #define REPLIES_KEPT 1024
+
+#define REPLY_PREFIX "lanebus.reply."
 
 struct requester {
     struct resource resource;
@@ -72,7 +75,7 @@ static int open_replies(struct lanebus_producer *producer, struct lanebus_consum
     if (TEMP_FAILURE_RETRY(getrandom(&secret, sizeof secret, 0)) < 0)
         return error_from_errno("getrandom: %m");
     char name[64];
-    snprintf(name, sizeof name, "lanebus.reply.%" PRIu64, secret);
+    snprintf(name, sizeof name, REPLY_PREFIX "%" PRIu64, secret);
     r = lanebus_consumer_open(
         producer->attachment->bus, name,
         &(struct lanebus_consumer_options){ .size = sizeof(struct lanebus_consumer_options),
@@ -181,6 +184,13 @@ int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_messag
     if (r < 0)
         return r == -ENOENT ? error_set(-ENOMSG, "the message has no reply-to, so it is no request")
                             : r;
+
+    /* Or a requester could have the server send, with its rights, wherever the requester likes. */
+    if (unbound_bus(producer->unbound)->is_shared &&
+        strncmp(channel, REPLY_PREFIX, strlen(REPLY_PREFIX)) != 0)
+        return error_set(-EACCES,
+                         "reply-to is \"%s\"; on a shared bus it must start with " REPLY_PREFIX,
+                         channel);
 
     struct lanebus_qos answer = qos ? *qos : lanebus_producer_qos(producer);
     struct lanebus_properties *properties = unbound_scratch(producer->unbound);

@@ -92,6 +92,8 @@ static int meet_daemon(struct lanebus *bus, int64_t deadline)
         r = packet_exchange(bus, &hello, &reply, &fd, !hello.client, deadline);
     if (r == 0 && !hello.client && (r = keep_presence(bus, fd)) == 0)
         bus->client = reply.client;
+    if (r == 0)
+        bus->is_shared = reply.is_shared;
     bus->is_connected = r == 0;
     return r == -ECONNRESET ? no_daemon(bus) : r; /* io_uring closes a dead daemon's socket late */
 }

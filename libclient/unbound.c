@@ -55,6 +55,11 @@ void unbound_close(struct unbound *unbound)
     close_resource(&unbound->resource);
 }
 
+const struct lanebus *unbound_bus(const struct unbound *unbound)
+{
+    return unbound->bus;
+}
+
 struct lanebus_properties *unbound_scratch(struct unbound *unbound)
 {
     return &unbound->scratch;

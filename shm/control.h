@@ -72,7 +72,8 @@ struct control_reply {
     int32_t status;
     uint32_t slot;
     uint32_t subscription; /* a consumer's slot for it, or NO_SUBSCRIPTION */
-    bool is_shared, is_leased, gets_history;
+    bool is_shared;        /* the subscription, or in the answer to a hello the bus */
+    bool is_leased, gets_history;
     uint64_t attachment; /* unique on the bus; 0 unless an open succeeded */
     uint64_t count;
     uint64_t client;

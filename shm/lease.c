@@ -147,9 +147,10 @@ void lease_copy(struct lease *copy, const struct lease *lease)
 #undef COPY
 }
 
-enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint64_t word)
+enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint64_t word,
+                              uint32_t *hint)
 {
-    int index = lease_allocate(channel, LEASE_OWNER_DAEMON, &(uint32_t){ 0 });
+    int index = lease_allocate(channel, LEASE_OWNER_DAEMON, hint);
     if (index < 0)
         return LEASE_FREE; /* it stays with its owner until a lease is free */
     struct lease *copy = &channel->leases[index];

@@ -137,7 +137,8 @@ void lease_describe(struct lease *lease, uint32_t subscription, const struct wal
 void lease_copy(struct lease *copy, const struct lease *lease);
 
 /* Takes a HELD lease from a live owner, and returns the message as above. */
-enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint64_t word);
+enum lease_state lease_revoke(struct channel *channel, struct lease *lease, uint64_t word,
+                              uint32_t *hint);
 
 /* Whether some lease pins the block. */
 bool lease_pins(const struct channel *channel, uint32_t unit);

@@ -233,6 +233,8 @@ static int state_text(struct lanebus_settings *settings, size_t index, const cha
         memmove(settings->dead_letter, text, strlen(text) + 1);
     if (r == 0)
         state(settings, index, 0);
+    if (r == 0 && index == OWNER && !settings->owner[0]) /* every channel has one */
+        settings->stated &= ~(uint64_t)LANEBUS_SET_OWNER;
     return r;
 }
 
@@ -426,4 +428,12 @@ int settings_allow_change(const char *channel, const struct lanebus_settings *ac
 uint32_t settings_owner(const struct lanebus_settings *settings)
 {
     return strtoul(settings->owner, NULL, 10);
+}
+
+uint64_t settings_fixed(void)
+{
+    uint64_t fixed = 0;
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        fixed |= (uint64_t)table[i].info.fixed << i;
+    return fixed;
 }

@@ -7,6 +7,8 @@
 
 #define SETTING_PRODUCERS_MAX 4096
 
+#define SETTING_RIGHTS (LANEBUS_SET_MAY_RECEIVE | LANEBUS_SET_MAY_SEND | LANEBUS_SET_MAY_ADMINISTER)
+
 /* Every setting, stated, at its built-in default. */
 struct lanebus_settings settings_defaults(void);
 
@@ -41,3 +43,6 @@ int settings_check_ttl(int64_t ttl_ms);
 
 /* For settings that have one. */
 uint32_t settings_owner(const struct lanebus_settings *settings);
+
+/* The bits in `stated` of those that cannot change on a live channel. */
+uint64_t settings_fixed(void);

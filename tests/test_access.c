@@ -317,6 +317,40 @@ static void dead_letters_stay_with_their_owner(void **state)
     assert_string_equal(settings_of(f->bus, "morgue").may_receive, ID(CAROL));
 }
 
+static void a_reply_goes_only_to_a_reply_channel(void **state)
+{
+    struct fixture *f = *state;
+    start_for_other_users(f, SHARED);
+    struct ends ends = open_ends(f->bus, NULL);
+    struct lanebus_properties *properties = new_properties();
+    assert_ok(lanebus_properties_set_string(properties, LANEBUS_PROPERTY_REPLY_TO, CHANNEL));
+    assert_ok(send_text(ends.out, "echo", QOS(.properties = properties)));
+    struct lanebus_message request = expect_text(ends.in, "echo");
+    assert_error(lanebus_reply(open_producer(f->bus, NULL), &request, "", 0, NULL), -EACCES,
+                 "lanebus.reply.");
+    lanebus_properties_free(&properties);
+}
+
+static void the_config_file_decides_the_owner_and_the_rights(void **state)
+{
+    struct fixture *f = *state;
+    start_for_other_users(f, SHARED);
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, QUEUE(.owner = ID(BOB), .may_send = "*")));
+    send_words(open_producer(f->bus, CHANNEL), "kept");
+    fixture_stop_daemon(f);
+    start_for_other_users(f, SHARED
+                          "[quota]\nchannels = 0\n[channel " CHANNEL
+                          "]\nowner = " ID(ALICE) "\nmay-receive = " ID(
+                              CAROL) "\norder = fifo\n[channel new]\nowner = " ID(ALICE) "\n");
+    assert_contains(output_read(&f->daemon->err), "passes from user " ID(BOB),
+                    "order priority, not fifo");
+    assert_string_equal(settings_of(f->bus, CHANNEL).owner, ID(ALICE));
+    assert_string_equal(settings_of(f->bus, CHANNEL).may_receive, ID(CAROL));
+    assert_string_equal(settings_of(f->bus, CHANNEL).may_send, "");
+    assert_true(channel_exists(f->bus, "new"));
+    expect_words(open_consumer(f->bus, CHANNEL), "kept");
+}
+
 static void lists_have_one_form_and_name_what_is_wrong(void **state)
 {
     (void)state;
@@ -354,6 +388,8 @@ int main(void)
         BARE_TEST(rights_outlast_the_daemon_and_a_reboot),
         BARE_TEST(replies_are_open_to_those_who_get_the_requests),
         BARE_TEST(dead_letters_stay_with_their_owner),
+        BARE_TEST(a_reply_goes_only_to_a_reply_channel),
+        BARE_TEST(the_config_file_decides_the_owner_and_the_rights),
         cmocka_unit_test(lists_have_one_form_and_name_what_is_wrong),
     };
     return run_on_default_loop(tests);

@@ -13,13 +13,15 @@
 enum { MESSAGES, CURSORS };
 enum harm { EMPTIED, CUT_SHORT, ZEROED, SCRAMBLED, HARMS };
 
-static void open_objects(int fds[CONTROL_FDS_MAX])
+static struct geometry open_objects(int fds[CONTROL_FDS_MAX])
 {
     int socket = wire_connect();
     struct control_request request = wire_request(CONTROL_OPEN_PRODUCER, CHANNEL);
     wire_send(socket, &request);
-    assert_ok(wire_receive(socket, fds).status);
+    struct control_reply reply = wire_receive(socket, fds);
+    assert_ok(reply.status);
     close(socket);
+    return reply.geometry;
 }
 
 static void do_harm(int fds[CONTROL_FDS_MAX], int object, enum harm harm)
@@ -106,6 +108,35 @@ static void a_sleeper_is_told_though_nobody_asks_the_daemon(void **state)
     assert_result(send_text(ends.out, "late", NULL), -EIDRM);
 }
 
+static void a_wiped_channel_is_not_kept_for_its_clients(void **state)
+{
+    struct fixture *f = *state;
+    int fds[CONTROL_FDS_MAX];
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, NULL));
+    size_t descriptors = descriptor_count(f->daemon->pid);
+    open_objects(fds);
+    assert_system(pwrite(fds[MESSAGES], "x", 1, offsetof(struct channel_header, deleted)));
+    assert_int_equal(stat_of(f->bus, CHANNEL).producers, 0);
+    assert_result(send_text(open_producer(f->bus, CHANNEL), "", NULL), LANEBUS_UNHEARD);
+    wait_until(descriptor_count(f->daemon->pid) <= descriptors);
+    close(fds[MESSAGES]);
+    close(fds[CURSORS]);
+}
+
+static void a_journal_keeps_the_messages_of_a_wiped_subscription(void **state)
+{
+    struct fixture *f = *state;
+    int fds[CONTROL_FDS_MAX];
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, QUEUE(.persist = LANEBUS_PERSIST_ALL)));
+    send_words(open_producer(f->bus, CHANNEL), "one two");
+    off_t states = (off_t)open_objects(fds).states_offset;
+    assert_system(pwrite(fds[CURSORS], &(uint32_t){ 0 }, sizeof(uint32_t), states));
+    wait_until(strstr(output_read(&f->daemon->err), "overwritten"));
+    expect_words(open_consumer(f->bus, CHANNEL), "one two");
+    close(fds[MESSAGES]);
+    close(fds[CURSORS]);
+}
+
 static void any_other_bus_error_ends_the_daemon(void **state)
 {
     struct fixture *f = *state;
@@ -122,6 +153,8 @@ int main(void)
         BUS_TEST(a_persistent_channel_comes_back_with_its_messages),
         BUS_TEST(the_next_daemon_does_the_same),
         BUS_TEST(a_sleeper_is_told_though_nobody_asks_the_daemon),
+        BUS_TEST(a_wiped_channel_is_not_kept_for_its_clients),
+        BUS_TEST(a_journal_keeps_the_messages_of_a_wiped_subscription),
         BUS_TEST(any_other_bus_error_ends_the_daemon),
     };
     return run_on_default_loop(tests);

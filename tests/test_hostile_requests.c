@@ -108,6 +108,26 @@ static void a_long_listing_lets_other_requests_in(void **state)
     close(deleter);
 }
 
+/* Each review of them takes many slices, and so does each move of the dead letters. */
+static void a_mass_of_late_jobs_is_settled_whole(void **state)
+{
+    struct fixture *f = *state;
+    enum { JOBS = 20000 };
+    struct lanebus_message message;
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL,
+                                     QUEUE(.max_deliveries = 1, .dead_letter = "morgue")));
+    struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
+    struct lanebus_consumer *in =
+        open_consumer_with(f->bus, CHANNEL, CONSUMER_OPTIONS(.manual_ack = 1));
+    for (int i = 0; i < JOBS; i++) {
+        send_words(out, "job");
+        assert_ok(lanebus_receive(in, &message, 0));
+    }
+    assert_ok(lanebus_channel_set(f->bus, CHANNEL, SETTINGS(.ack_timeout_ms = 1)));
+    wait_until(stat_of(f->bus, CHANNEL).losses.dead_lettered == JOBS);
+    assert_int_equal(stat_of(f->bus, "morgue").messages, JOBS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +135,7 @@ int main(void)
         BUS_TEST(a_client_that_reads_no_replies_is_dropped_and_cleaned_up),
         BARE_TEST(an_open_passes_the_flood_of_another_user),
         BUS_TEST(a_long_listing_lets_other_requests_in),
+        BUS_TEST(a_mass_of_late_jobs_is_settled_whole),
     };
     return run_on_both_loops(tests);
 }

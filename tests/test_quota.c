@@ -113,6 +113,22 @@ static void memory_counts_what_the_settings_allow(void **state)
     run_as(ALICE, use_up_memory, NULL);
 }
 
+static void sender_threads_stop_at_the_quota(void **state)
+{
+    struct fixture *f = *state;
+    start_for_other_users(f, SHARED "[quota]\nthreads = 3\n");
+    for (int round = 0; round < 2; round++) {
+        struct lanebus *bus = connect_bus();
+        for (int i = 0; i < 8; i++)
+            open_consumer_with(
+                bus, CHANNEL,
+                CONSUMER_OPTIONS(.settings = SETTINGS(.owner = ID(BOB), .senders = 8)));
+        assert_int_equal(stat_of(bus, CHANNEL).senders, 3);
+        lanebus_close(&bus);
+        wait_until(!channel_exists(f->bus, CHANNEL));
+    }
+}
+
 static void a_wrong_quota_or_list_stops_the_daemon_at_its_line(void **state)
 {
     struct fixture *f = *state;
@@ -140,6 +156,7 @@ int main(void)
         BARE_TEST(a_connection_counts_while_it_holds_unread_descriptors),
         BARE_TEST(channels_count_for_their_owner_until_they_have_gone),
         BARE_TEST(memory_counts_what_the_settings_allow),
+        BARE_TEST(sender_threads_stop_at_the_quota),
         BARE_TEST(a_wrong_quota_or_list_stops_the_daemon_at_its_line),
     };
     return run_on_default_loop(tests);

@@ -130,7 +130,7 @@ static void revoke_all(struct channel *channel)
 {
     for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
         if (lease_state(scan.word) == LEASE_HELD)
-            lease_revoke(channel, scan.lease, scan.word);
+            lease_revoke(channel, scan.lease, scan.word, &(uint32_t){ 0 });
 }
 
 static void jobs_that_are_given_back_and_revoked_are_acknowledged_exactly_once(void **state)
