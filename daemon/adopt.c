@@ -44,8 +44,10 @@ static int adopt_holders(struct members *members, struct hosted *hosted, struct 
     for (uint32_t slot = 0; slot < row_count && r == 0; slot++) {
         struct ledger_subscription *entry = &ledger->rows[slot].subscription;
         entry->name[LANEBUS_NAME_MAX] = '\0';
-        if (entry->is_shared &&
-            !subscriber_adopt(members->registry, hosted, slot, entry->name, true))
+        if (entry->is_shared && slot >= hosted->channel.backed.subscriptions)
+            r = channel_damaged(&hosted->channel, "it has lost a subscription");
+        else if (entry->is_shared &&
+                 !subscriber_adopt(members->registry, hosted, slot, entry->name, true))
             r = error_set(-ENOMEM, "cannot take over subscription \"%s\"", entry->name);
     }
     for (uint32_t slot = 0; slot < row_count && r == 0; slot++)

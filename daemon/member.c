@@ -221,7 +221,8 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
     };
     memcpy(member->identity.label, entry->label, LANEBUS_LABEL_MAX);
     TAILQ_INSERT_TAIL(member->list, member, link);
-    registry_note_id(members->registry, MAX(entry->id, entry->client));
+    registry_note_id(members->registry, entry->id);
+    registry_note_claimed_id(members->registry, entry->client);
 
     if (entry->subscription != NO_SUBSCRIPTION &&
         !(member->subscriber = subscriber_at(hosted, entry->subscription)))

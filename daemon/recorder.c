@@ -248,8 +248,7 @@ static void rouse(void *argument)
 {
     struct recorder *recorder = argument;
     event_wake(&recorder->own_event);
-    event_prepare(event_of(recorder)); /* in case a client has cleared the word */
-    event_wake(event_of(recorder));
+    event_rouse(event_of(recorder));
 }
 
 static int explain(const struct recorder *recorder, int error)

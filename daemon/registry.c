@@ -56,6 +56,12 @@ void registry_note_id(struct registry *registry, uint64_t used)
     registry->last_id = MAX(registry->last_id, used); /* the date may have been set back */
 }
 
+void registry_note_claimed_id(struct registry *registry, uint64_t claimed)
+{
+    if (claimed < UINT64_C(1) << 60)
+        registry_note_id(registry, claimed);
+}
+
 uint64_t registry_new_id(struct registry *registry)
 {
     return ++registry->last_id;

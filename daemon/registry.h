@@ -31,6 +31,9 @@ uint64_t registry_new_id(struct registry *registry);
 
 void registry_note_id(struct registry *registry, uint64_t used);
 
+/* For one that a client stated or could write. It is ignored if it would leave few above it. */
+void registry_note_claimed_id(struct registry *registry, uint64_t claimed);
+
 /* The two steps of making a channel. The first gives it its memory. The second gives it its
  * journal, its ledger and its name; only if it `is_new` is a journal that cannot be written a
  * failure. */

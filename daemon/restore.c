@@ -77,7 +77,7 @@ static int write_message(const struct restoration *restoration, struct writer *w
     _Atomic uint64_t *tickets = &writer->signals->tickets;
     if (message->ticket >= load_relaxed(tickets))
         store_relaxed(tickets, message->ticket + 1);
-    registry_note_id(restoration->registry, message->sender);
+    registry_note_claimed_id(restoration->registry, message->sender);
     return 0;
 }
 
@@ -168,8 +168,8 @@ static int restore_progress(const struct restoration *restoration)
     struct channel *channel = &restoration->hosted->channel;
     uint32_t rings = channel->backed.producers * LANES;
     int r = 0;
-    for (const struct journal_subscriber *old = contents->subscribers;
-         r == 0 && old < contents->subscribers + contents->subscriber_count; old++) {
+    for (uint32_t s = 0; r == 0 && s < contents->subscriber_count; s++) {
+        const struct journal_subscriber *old = &contents->subscribers[s];
         struct subscriber *subscriber;
         if ((r = subscriber_find(restoration->hosted, old->name, &subscriber)) < 0 ||
             (r = restore_leases(restoration, old, subscriber->slot)) < 0)

@@ -34,7 +34,8 @@ int64_t survey_last_expiry(struct hosted *hosted)
     for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
         struct walker walker = { 0 };
         walker_init(&walker, &hosted->channel, census->rings[i]);
-        while (last != NEVER && walker_peek(&walker, &hosted->channel) > 0) {
+        for (uint64_t left = pool_messages_max(&hosted->channel);
+             left > 0 && last != NEVER && walker_peek(&walker, &hosted->channel) > 0; left--) {
             last = MAX(last, walker.expiry);
             walker_step(&walker);
         }

@@ -6,8 +6,9 @@
 
 static int journal_failed(const struct channel *channel, int error)
 {
-    /* These would promise that nothing was stored. */
-    int code = error == -EAGAIN || error == -ENOBUFS || error < -4095 ? -EIO : error;
+    /* These would promise that nothing was stored, or have a commit start again. */
+    bool misleads = error == -EAGAIN || error == -ENOBUFS || error == -ERESTART;
+    int code = misleads || error < -4095 || !strerrordesc_np(-error) ? -EIO : error;
     return error_set(code, "the journal of channel \"%s\" cannot be written: %s", channel->name,
                      strerrordesc_np(-code));
 }

@@ -126,7 +126,7 @@ void interrupter_request(struct interrupter *interrupter)
     atomic_store(&interrupter->requested, true);
     struct event *event = atomic_load(&interrupter->sleeping_on); /* partner: event_prepare() */
     if (event)
-        event_wake(event);
+        event_rouse(event);
     atomic_fetch_sub(&interrupter->wakers, 1);
 }
 

@@ -1,6 +1,7 @@
 /* Channels whose memory is truncated or overwritten, while the daemon and its threads use it. */
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
+#include "tests/support/memory.h"
 #include "tests/support/random.h"
 #include "tests/support/task.h"
 #include "tests/support/wire.h"
@@ -137,6 +138,42 @@ static void a_journal_keeps_the_messages_of_a_wiped_subscription(void **state)
     close(fds[CURSORS]);
 }
 
+static void a_sleeper_whose_mark_was_cleared_can_be_interrupted(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, NULL);
+    struct task *sleeper = task_start_blocked(receive_forever, ends.in);
+    memory_of(ends.out)->signals->message.direct.word = 0;
+    lanebus_consumer_interrupt(ends.in);
+    assert_result(task_finish(sleeper), -EINTR);
+}
+
+static void a_stray_journal_error_does_not_restart_a_commit(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, PERSISTENT());
+    stage_words(ends.out, "one");
+    fixture_kill_daemon(f); /* which would put the word right */
+    memory_of(ends.out)->header->journal_error = -ERESTART;
+    memory_of(ends.out)->signals->epoch++;
+    assert_result(lanebus_transaction_commit(ends.out), -EIO);
+    fixture_start_daemon(f);
+}
+
+static void a_lost_subscription_does_not_stop_the_next_daemon(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, QUEUE());
+    fixture_kill_daemon(f);
+    memory_of(ends.out)->header->subscription_slots = 0;
+    fixture_start_daemon(f);
+    assert_contains(output_read(&f->daemon->err), CHANNEL, "lost a subscription");
+    lanebus_producer_close(&ends.out);
+    lanebus_consumer_close(&ends.in);
+    assert_traffic_flows(
+        (struct ends){ open_producer(f->bus, CHANNEL), open_consumer(f->bus, CHANNEL) });
+}
+
 static void any_other_bus_error_ends_the_daemon(void **state)
 {
     struct fixture *f = *state;
@@ -155,6 +192,9 @@ int main(void)
         BUS_TEST(a_sleeper_is_told_though_nobody_asks_the_daemon),
         BUS_TEST(a_wiped_channel_is_not_kept_for_its_clients),
         BUS_TEST(a_journal_keeps_the_messages_of_a_wiped_subscription),
+        BUS_TEST(a_sleeper_whose_mark_was_cleared_can_be_interrupted),
+        BUS_TEST(a_stray_journal_error_does_not_restart_a_commit),
+        BUS_TEST(a_lost_subscription_does_not_stop_the_next_daemon),
         BUS_TEST(any_other_bus_error_ends_the_daemon),
     };
     return run_on_default_loop(tests);

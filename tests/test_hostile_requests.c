@@ -1,6 +1,7 @@
 /* Clients that send the daemon rubbish, half a request or a flood. */
 #include "tests/support/client.h"
 #include "tests/support/random.h"
+#include "tests/support/task.h"
 #include "tests/support/users.h"
 #include "tests/support/wire.h"
 
@@ -43,6 +44,26 @@ static void a_client_that_reads_no_replies_is_dropped_and_cleaned_up(void **stat
     assert_true(errno == EPIPE || errno == ECONNRESET);
     close(socket);
     wait_until(!channel_exists(f->bus, CHANNEL));
+}
+
+static void a_client_that_claims_the_highest_id_does_not_use_up_the_ids(void **state)
+{
+    struct fixture *f = *state;
+    struct control_request hello = wire_request(CONTROL_HELLO, ""),
+                           open = wire_request(CONTROL_OPEN_PRODUCER, CHANNEL);
+    int fds[CONTROL_FDS_MAX], socket = wire_connect();
+    hello.client = INT64_MAX;
+    wire_send(socket, &hello);
+    assert_ok(wire_receive(socket, NULL).status);
+    wire_send(socket, &open);
+    assert_ok(wire_receive(socket, fds).status);
+
+    fixture_kill_daemon(f);
+    fixture_start_daemon(f);
+    assert_traffic_flows(open_ends(f->bus, NULL));
+    close(fds[0]);
+    close(fds[1]);
+    close(socket);
 }
 
 #define FLOODING_CONNECTIONS 200
@@ -133,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BUS_TEST(rubbish_and_half_requests_end_only_their_own_connection),
         BUS_TEST(a_client_that_reads_no_replies_is_dropped_and_cleaned_up),
+        BUS_TEST(a_client_that_claims_the_highest_id_does_not_use_up_the_ids),
         BARE_TEST(an_open_passes_the_flood_of_another_user),
         BUS_TEST(a_long_listing_lets_other_requests_in),
         BUS_TEST(a_mass_of_late_jobs_is_settled_whole),
