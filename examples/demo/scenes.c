@@ -119,6 +119,7 @@ static void time_round_trips(struct side side)
         times[count++] = now - start;
     }
     say(side, "", 0, 0);
+    next(side); /* or the next scene's messages, with their higher priority, could overtake that */
 
     qsort(times, count, sizeof *times, compare_times);
     size_t median = count / 2, p99 = count * 99 / 100;
@@ -130,6 +131,7 @@ static void echo(struct side side)
 {
     for (struct lanebus_message message; (message = next(side)).size > 0;)
         must(lanebus_send(side.out, message.data, message.size));
+    say(side, "", 0, 0);
 }
 
 static void time_stream(struct side side)
