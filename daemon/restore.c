@@ -75,7 +75,8 @@ static int write_message(const struct restoration *restoration, struct writer *w
                                                  expiry_of(restoration, record) });
 
     _Atomic uint64_t *tickets = &writer->signals->tickets;
-    if (message->ticket >= load_relaxed(tickets))
+    if (record == restoration->contents->messages[0] ||
+        !ticket_before(message->ticket, load_relaxed(tickets)))
         store_relaxed(tickets, message->ticket + 1);
     registry_note_claimed_id(restoration->registry, message->sender);
     return 0;

@@ -55,7 +55,7 @@ static uint64_t write_rings(FILE *out, struct census *census, uint32_t count)
         walker_init(&at_floor, census->channel, number);
         if (entry.floor < tail.seq && walker_seek(&at_floor, census->channel, entry.floor) == 0)
             live_size += excess(tail.seq, at_floor.position.seq) * JOURNAL_MESSAGE_OVERHEAD +
-                         excess(tail.bytes, at_floor.position.bytes);
+                         lead(tail.bytes, at_floor.position.bytes);
     }
     for (unsigned lane = 0; lane < LANES; lane++)
         live_size +=

@@ -16,7 +16,8 @@ static NOINLINE int reserve_any(struct lanebus_producer *producer, size_t size,
 {
     struct reservation begun;
     int r = sending_begin(producer, size, qos, true, &begun);
-    writer_close_gate(&producer->writer); /* its commit decides afresh */
+    if (producer->attachment)
+        writer_close_gate(&producer->writer); /* its commit decides afresh */
     return r < 0 ? r : open_reservation(producer, begun, data);
 }
 

@@ -78,16 +78,16 @@ static struct rivals survey_rivals(const struct admission *admission)
         struct position claim = { 0 }, counted = { 0 }, bound = { 0 };
         uint64_t claim_epoch = load_acquire(&slot->claim_epoch);
         /* One from the future is a stray write, which no new epoch would void. */
-        if (is_open && claim_epoch >= admission->epoch &&
-            claim_epoch <= load_relaxed(&channel->signals->epoch))
+        if (is_open && claim_epoch - admission->epoch <=
+                           load_relaxed(&channel->signals->epoch) - admission->epoch)
             claim = position_load(&slot->claim);
         sum_tails(&admission->census, i, &counted, &bound);
         if (claim.seq > bound.seq) {
-            bound = (struct position){ claim.seq, MAX(claim.bytes, bound.bytes) };
+            bound = (struct position){ claim.seq, bound.bytes + lead(claim.bytes, bound.bytes) };
             rivals.have_budgets = true;
         }
         position_add(&rivals.use, (struct position){ excess(bound.seq, counted.seq),
-                                                     excess(bound.bytes, counted.bytes) });
+                                                     lead(bound.bytes, counted.bytes) });
         rivals.count += is_open;
     }
     return rivals;

@@ -62,6 +62,18 @@ static inline uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
+/* A value that a rising counter will not have again. */
+static inline uint64_t outdated(const _Atomic uint64_t *counter)
+{
+    return load_relaxed(counter) - 1;
+}
+
+/* As excess(), for counters that may wrap. */
+static inline uint64_t lead(uint64_t a, uint64_t b)
+{
+    return (int64_t)(a - b) > 0 ? a - b : 0;
+}
+
 /* For a counter that has one writer, and so needs no locked instruction. */
 static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount)
 {

@@ -10,7 +10,9 @@ void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory)
 {
     uint32_t rings = slots * LANES;
-    *census = (struct census){ .channel = channel, .roster = UINT64_MAX, .ring_capacity = rings };
+    *census = (struct census){ .channel = channel,
+                               .roster = outdated(&channel->signals->roster),
+                               .ring_capacity = rings };
     census->rings = carve(memory, rings, sizeof *census->rings);
     census->counts = carve(memory, rings, sizeof *census->counts);
     census->trim.rings = carve(memory, rings, sizeof *census->trim.rings);
@@ -187,7 +189,7 @@ static void count_transactions(struct census *census, uint32_t slots)
         for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)
             position_add(&counted, census->counts[i * LANES + __builtin_ctz(lanes)].tail);
         position_add(&census->pending, (struct position){ excess(claim.seq, counted.seq),
-                                                          excess(claim.bytes, counted.bytes) });
+                                                          lead(claim.bytes, counted.bytes) });
     }
     position_add(&census->total, census->pending);
 }

@@ -47,7 +47,7 @@ static inline struct position census_stored(const struct ring_count *count)
     if (count->tail.seq <= count->front.seq) /* then the bytes were read at a later moment */
         return (struct position){ 0 };
     return (struct position){ count->tail.seq - count->front.seq,
-                              excess(count->tail.bytes, count->front.bytes) };
+                              lead(count->tail.bytes, count->front.bytes) };
 }
 
 /* Reads the record at the front of a ring into its `first` walker. Returns 0 if there is none. */

@@ -3,7 +3,7 @@
 static struct position left_in(const struct trim_ring *ring)
 {
     struct position at = ring->walker->position;
-    return (struct position){ excess(ring->end.seq, at.seq), excess(ring->end.bytes, at.bytes) };
+    return (struct position){ excess(ring->end.seq, at.seq), lead(ring->end.bytes, at.bytes) };
 }
 
 /* Brings one ring's walker into the heap, and its messages into `left`. */

@@ -4,9 +4,9 @@ void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
                  uint32_t subscription, struct carver *memory)
 {
     uint32_t leases = channel->geometry.max_leases;
-    *worker = (struct worker){
-        .channel = channel, .slot = slot, .subscription = subscription, .returns_seen = UINT64_MAX
-    };
+    *worker = (struct worker){ .channel = channel, .slot = slot, .subscription = subscription };
+    if (subscription != NO_SUBSCRIPTION)
+        worker->returns_seen = outdated(&channel->subscriptions[subscription].returns);
     worker->spare.indexes = carve(memory, LEASE_GROUP, sizeof(uint32_t));
     worker->held.indexes = carve(memory, leases, sizeof(uint32_t));
     worker->receives = carve(memory, leases, sizeof(uint32_t));

@@ -105,7 +105,7 @@ ALWAYS_INLINE int64_t writer_clock(const struct writer *writer)
 /* Until the next writer_finish(). */
 ALWAYS_INLINE void writer_close_gate(struct writer *writer)
 {
-    writer->gate_value = UINT64_MAX;
+    writer->gate_value = outdated(writer->gate);
 }
 
 /* Whether the channel is as the writer last saw it, and its next ticket is good. */

@@ -23,6 +23,8 @@ static const struct age ages[] = {
     { .messages = BIT(32), .bytes = BIT(32), .others = BIT(32), .distance = 1 },
     { .messages = BIT(48), .bytes = BIT(63), .others = BIT(63), .distance = 2 },
     { .messages = BIT(49), .bytes = BIT(49), .others = BIT(49), .distance = 3 },
+    { .messages = BIT(61), .bytes = 0, .others = 0, .distance = 1 },
+    { .messages = BIT(61), .bytes = 0, .others = 0, .distance = 3 },
 };
 
 static void at_every_age(struct fixture *f, const struct lanebus_settings *settings,
