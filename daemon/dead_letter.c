@@ -21,18 +21,18 @@ struct stretch {
     bool is_cut_short;
 };
 
-static int send_copy(struct writer *writer, struct channel *from, const struct lease *lease)
+static int send_copy(struct writer *writer, struct channel *from, const struct lease *lease,
+                     struct walker *walker)
 {
-    struct walker walker;
     struct lanebus_message message;
     struct draft draft;
-    int r = message_from_lease(lease, from, &walker, &message);
-    size_t size = record_size(walker.word);
+    int r = message_from_lease(lease, from, walker, &message);
+    size_t size = record_size(walker->word);
     if (r != 0 || (r = writer_admit(writer, message.priority, size)) != 0 ||
         (r = writer_begin(writer, message.priority, size, &draft)) != 0)
         return r;
     memcpy(draft.payload, message.data, size);
-    draft.flags = walker.word & RECORD_PROPERTIES;
+    draft.flags = walker->word & RECORD_PROPERTIES;
     writer->origin.pid = message.sender_pid;
     writer->origin.uid = message.sender_uid;
     writer_set_hints(writer, 0); /* which states the origin again */
@@ -44,14 +44,16 @@ static int send_copy(struct writer *writer, struct channel *from, const struct l
 static uint64_t send_parked(struct writer *writer, struct channel *from, struct hosted *to,
                             struct stretch *stretch)
 {
+    struct walker walker = { 0 };
     struct lease_scan *scan = stretch->scan, sent[MOVES_PER_SYNC];
     int64_t deadline = deadline_after(COPYING_SLICE_NS);
     size_t count = 0;
     while (!stretch->is_cut_short && lease_next(from, scan) && scan->index <= stretch->last) {
         if (lease_state(scan->word) != LEASE_PARKED)
             continue;
-        int r =
-            writer->admission.settings.journal_error ? -EIO : send_copy(writer, from, scan->lease);
+        int r = writer->admission.settings.journal_error
+                    ? -EIO
+                    : send_copy(writer, from, scan->lease, &walker);
         if (r == 0)
             sent[count++] = *scan;
         else if (r != -EMSGSIZE)

@@ -96,17 +96,19 @@ static int write_slot(const struct restoration *restoration, uint32_t slot)
 
 /* One that was held counts as having come back. */
 static int restore_lease(struct channel *channel, uint32_t subscription,
-                         const struct journal_lease *old, uint64_t seq, uint32_t *hint)
+                         const struct journal_lease *old, uint64_t seq, struct walker *walker,
+                         uint32_t *hint)
 {
-    struct walker walker = { 0 };
-    walker_init(&walker, channel, old->ring);
-    int r = walker_seek(&walker, channel, seq);
-    if (r < 0 || (r = walker_peek(&walker, channel)) <= 0 ||
+    if (walker->ring != old->ring || walker->position.seq > seq) /* most come in order */
+        *walker = (struct walker){ 0 };
+    walker_init(walker, channel, old->ring);
+    int r = walker_seek(walker, channel, seq);
+    if (r < 0 || (r = walker_peek(walker, channel)) <= 0 ||
         (r = lease_allocate(channel, LEASE_OWNER_DAEMON, hint)) < 0)
         return r;
     struct lease *lease = &channel->leases[r];
     uint64_t word = lease_word(1, LEASE_OWNER_DAEMON, old->is_parked ? LEASE_PARKED : LEASE_HELD);
-    lease_describe(lease, subscription, &walker);
+    lease_describe(lease, subscription, walker);
     store_relaxed(&lease->deliveries, old->deliveries);
     store_relaxed(&lease->deliveries_forgiven, old->deliveries_forgiven);
     store_release(&lease->word, word);
@@ -131,6 +133,7 @@ static int restore_leases(const struct restoration *restoration,
     bool *is_leased =
         old->lease_count ? calloc(contents->message_count + 1, sizeof *is_leased) : NULL;
     int r = old->lease_count && !is_leased ? daemon_out_of_memory() : 0;
+    struct walker walker = { 0 };
     uint32_t hint = 0;
     for (uint32_t i = 0; r == 0 && i < old->lease_count; i++) {
         const struct journal_lease *lease = &old->leases[i];
@@ -142,7 +145,7 @@ static int restore_leases(const struct restoration *restoration,
             continue;
         is_leased[index] = true;
         r = restore_lease(&restoration->hosted->channel, slot, lease,
-                          new_place(contents, lease->ring, lease->seq), &hint);
+                          new_place(contents, lease->ring, lease->seq), &walker, &hint);
     }
     free(is_leased);
     return r;

@@ -106,24 +106,25 @@ static void keep_key(void *key)
 }
 
 /* Once, however many subscriptions hold it. */
-static void copy_leased(struct pass *pass, const struct lease_scan *scan, struct leased leased)
+static void copy_leased(struct pass *pass, struct walker *walker, const struct lease_scan *scan,
+                        struct leased leased)
 {
     struct channel *channel = pass->transcript->channel;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the number is the key */
     const void *key = (const void *)(uintptr_t)(leased.seq * LANES + leased.ring % LANES);
-    struct walker walker = { 0 };
-    walker_init(&walker, channel, leased.ring);
+    walker_init(walker, channel, leased.ring);
     /* If this fails, the message has just been acknowledged and its block reused. */
     if (!tfind(key, &pass->leased, compare_keys) &&
-        walker_revisit(&walker, channel, load_acquire(&scan->lease->units[0]) - 1, leased.seq) ==
+        walker_revisit(walker, channel, load_acquire(&scan->lease->units[0]) - 1, leased.seq) ==
             0 &&
-        copy_message(pass, &walker))
+        copy_message(pass, walker))
         (void)tsearch(key, &pass->leased, compare_keys);
 }
 
 static void fill_gaps(struct pass *pass)
 {
     const struct channel *channel = pass->transcript->channel;
+    struct walker walkers[LANES] = { 0 };
     struct leased leased;
     uint64_t moves;
     do {
@@ -132,7 +133,7 @@ static void fill_gaps(struct pass *pass)
             if (lease_read(channel, &scan, &leased) && leased.ring / LANES == pass->slot &&
                 leased.seq >= pass->gaps[leased.ring % LANES].start &&
                 leased.seq < pass->gaps[leased.ring % LANES].end)
-                copy_leased(pass, &scan, leased);
+                copy_leased(pass, &walkers[leased.ring % LANES], &scan, leased);
     } while (lease_own_moves(channel) != moves);
     tdestroy(pass->leased, keep_key);
 }

@@ -45,7 +45,6 @@ int message_from_lease(const struct lease *lease, struct channel *channel, struc
     uint32_t ring = load_relaxed(&lease->ring);
     if (ring >= channel_producer_slots(channel) * LANES)
         return channel_damaged(channel, "a lease is of no ring");
-    *walker = (struct walker){ 0 };
     walker_init(walker, channel, ring);
     int r = walker_revisit(walker, channel, load_relaxed(&lease->units[0]) - 1,
                            load_relaxed(&lease->seq));

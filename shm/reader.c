@@ -123,15 +123,15 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
 static int deliver_returned(struct reader *reader, struct lanebus_message *message, int64_t *now)
 {
     struct worker *worker = &reader->worker;
-    struct walker walker;
+    struct walker *walker = &reader->revisitor;
     uint32_t index;
     if (!worker_adopt_first(worker, &index))
         return NEXT_CANDIDATE;
-    int r = message_from_lease(&reader->channel->leases[index], reader->channel, &walker, message);
+    int r = message_from_lease(&reader->channel->leases[index], reader->channel, walker, message);
     message->receipt = worker_receipt(worker, index);
-    if (r < 0 || !has_expired(&walker, now))
+    if (r < 0 || !has_expired(walker, now))
         return r;
-    channel_mark_lost(reader->channel, walker.ring, walker.position.seq + 1);
+    channel_mark_lost(reader->channel, walker->ring, walker->position.seq + 1);
     account_before_expiry(reader);
     account_after_expiry(reader, worker_ack(worker, message->receipt) == 0);
     return NEXT_CANDIDATE;
@@ -151,7 +151,7 @@ static int show_leased(struct reader *reader, struct lanebus_message *message, b
     if (!lease_has_message(word) || load_relaxed(&copy.ticket) != entry.ticket ||
         !pins_hold_leased(&reader->pins, lease, word))
         return NEXT_CANDIDATE;
-    return message_from_lease(&copy, reader->channel, &(struct walker){ 0 }, message);
+    return message_from_lease(&copy, reader->channel, &reader->revisitor, message);
 }
 
 static int check_usable(const struct reader *reader)

@@ -42,6 +42,7 @@ struct reader {
     int failure;
     struct pins pins;
     struct worker worker;
+    struct walker revisitor; /* at the latest message that came from a lease */
     struct trim trim;
     struct reader_options options;
     struct channel *channel;

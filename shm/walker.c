@@ -197,7 +197,10 @@ int walker_peek(struct walker *walker, struct channel *channel)
 
 int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq)
 {
-    int r = enter_block(walker, channel, unit, seq);
+    bool may_go_on = walker->unit == unit && walker->position.seq <= seq &&
+                     block_is(walker->owner, BLOCK_CHAIN, walker->ring) &&
+                     block_reaches(walker, channel, seq);
+    int r = may_go_on ? true : enter_block(walker, channel, unit, seq);
     if (r > 0 && (r = walk_to(walker, channel, seq)) == 0 &&
         (r = read_record(walker, channel)) == AT_RECORD)
         return 0;

@@ -39,7 +39,8 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq);
 /* Moves up to the floor and reads the next record. Returns 1, or 0 at the end of the ring. */
 int walker_peek(struct walker *walker, struct channel *channel);
 
-/* Makes a new walker read message `seq` in a block that is pinned, wherever the floor is. */
+/* Reads message `seq` in a block that is pinned, wherever the floor is. A walker that is kept
+ * between calls need not start from the top of the block each time. */
 int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq);
 
 /* For one who has copied a payload without pinning it: whether the copy is good. */
