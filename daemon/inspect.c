@@ -65,7 +65,7 @@ static void describe_subscription(const struct census *census, const struct subs
 
     for (uint32_t i = 0; state && i < census->ring_count; i++) {
         uint32_t ring = census->rings[i];
-        uint64_t tail = census->counts[ring].tail.seq,
+        uint64_t tail = census_count(census, ring)->tail.seq,
                  cursor = cursor_load(channel, subscriber->slot, ring, tail).seq;
         struct walker walker = { 0 };
         walker_init(&walker, channel, ring);
@@ -152,7 +152,7 @@ static void describe_channel(const struct hosted *hosted, const struct census *c
     for (unsigned lane = 0; lane < LANES; lane++)
         stat->depth[lane] = census->lanes[lane].seq + census->leased[lane].seq;
     for (uint32_t i = 0; i < census->ring_count; i++)
-        stat->sent += census->counts[census->rings[i]].tail.seq;
+        stat->sent += census_count(census, census->rings[i])->tail.seq;
     recorder_describe(hosted, stat);
     count_memory(&hosted->channel, stat);
     count_losses(&hosted->channel, &stat->losses);

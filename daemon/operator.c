@@ -63,9 +63,11 @@ static int purge_rings(struct hosted *hosted, uint64_t *count)
     struct drop_count drops = { 0 };
     int r = survey_take(&survey, &hosted->channel);
     for (uint32_t i = 0; r == 0 && i < census->ring_count; i++) {
-        struct ring_count *ring = &census->counts[census->rings[i]];
-        if ((r = walker_seek(&ring->first, &hosted->channel, ring->tail.seq)) == 0)
-            census_drop(census, census->rings[i], &drops);
+        uint32_t ring = census->rings[i];
+        r = walker_seek(&census_walkers(census, ring)->first, &hosted->channel,
+                        census_count(census, ring)->tail.seq);
+        if (r == 0)
+            census_drop(census, ring, &drops);
     }
     *count += drops.counted;
     survey_end(&survey);

@@ -51,7 +51,7 @@ static uint64_t write_rings(FILE *out, struct census *census, uint32_t count)
         fwrite(&entry, sizeof entry, 1, out);
 
         struct walker at_floor = { 0 };
-        struct position tail = census->counts[number].tail;
+        struct position tail = census_count(census, number)->tail;
         walker_init(&at_floor, census->channel, number);
         if (entry.floor < tail.seq && walker_seek(&at_floor, census->channel, entry.floor) == 0)
             live_size += excess(tail.seq, at_floor.position.seq) * JOURNAL_MESSAGE_OVERHEAD +
@@ -92,9 +92,9 @@ static void write_subscription(FILE *out, const struct census *census, uint32_t 
     fwrite(subscription->name, 1, journal_padded(head.name_size), out);
     for (uint32_t i = 0; i < rings; i++) {
         uint32_t ring = census->rings[i];
-        uint64_t cursor =
-            cursor_load(census->channel, subscription->slot, ring, census->counts[ring].tail.seq)
-                .seq;
+        uint64_t cursor = cursor_load(census->channel, subscription->slot, ring,
+                                      census_count(census, ring)->tail.seq)
+                              .seq;
         fwrite(&cursor, sizeof cursor, 1, out);
     }
     head.lease_count = rings ? write_leases(out, census->channel, subscription->slot) : 0;

@@ -61,7 +61,7 @@ static void sum_tails(const struct census *census, uint32_t slot, struct positio
     const struct producer_slot *producer = &census->channel->slots[slot];
     for (uint32_t lanes = channel_lanes(producer); lanes; lanes &= lanes - 1) {
         unsigned lane = __builtin_ctz(lanes);
-        position_add(counted, census->counts[slot * LANES + lane].tail);
+        position_add(counted, census_count(census, slot * LANES + lane)->tail);
         position_add(now, position_load(&producer->rings[lane].tail));
     }
 }

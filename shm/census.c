@@ -15,6 +15,7 @@ void census_init(struct census *census, struct channel *channel, uint32_t slots,
                                .ring_capacity = rings };
     census->rings = carve(memory, rings, sizeof *census->rings);
     census->counts = carve(memory, rings, sizeof *census->counts);
+    census->walkers = carve(memory, rings, sizeof *census->walkers);
     census->trim.rings = carve(memory, rings, sizeof *census->trim.rings);
     census->trim.scratch = carve(memory, rings, sizeof *census->trim.scratch);
     census->transactions = carve(memory, slots, sizeof *census->transactions);
@@ -29,11 +30,14 @@ static void list_rings(struct census *census)
         return;
     census->roster = roster;
     census->ring_count = channel_list_rings(channel, census->rings, census->ring_capacity);
-    for (uint32_t i = 0; i < census->ring_count; i++) {
-        uint32_t ring = census->rings[i];
-        walker_init(&census->counts[ring].first, channel, ring);
-        walker_init(&census->counts[ring].kept, channel, ring);
-    }
+}
+
+struct ring_walkers *census_walkers(const struct census *census, uint32_t ring)
+{
+    struct ring_walkers *walkers = &census->walkers[census_place(census, ring)];
+    walker_init(&walkers->first, census->channel, ring);
+    walker_init(&walkers->kept, census->channel, ring);
+    return walkers;
 }
 
 /* The least cursor in a ring, or any that is at or before `known`, which settles the front too. */
@@ -41,7 +45,7 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
                                     bool *fenced)
 {
     const struct channel *channel = census->channel;
-    struct ring_count *count = &census->counts[ring];
+    struct ring_count *count = census_count(census, ring);
     struct position least = count->tail;
     if (least.seq <= known)
         return least;
@@ -74,18 +78,19 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
 
 static int find_front(struct census *census, uint32_t ring, bool *fenced)
 {
-    struct ring_count *count = &census->counts[ring];
-    uint64_t floor = load_acquire(count->first.floor);
+    struct ring_count *count = census_count(census, ring);
+    uint64_t floor = load_acquire(&channel_ring(census->channel, ring)->floor);
     uint64_t known = MAX(floor, count->front.seq);
     struct position least = least_cursor(census, ring, known, fenced);
     if (least.seq > known && least.bytes < CURSOR_NO_BYTES) {
         count->front = least;
     } else if (MAX(least.seq, floor) > count->front.seq) {
         /* What one CAS moves has no count of bytes. */
-        int r = walker_seek(&count->first, census->channel, least.seq);
+        struct walker *first = &census_walkers(census, ring)->first;
+        int r = walker_seek(first, census->channel, least.seq);
         if (r < 0)
             return r;
-        count->front = count->first.position;
+        count->front = first->position;
     }
     if (census_stored(count).seq > pool_messages_max(census->channel))
         return channel_damaged(census->channel, "a ring counts more messages than there can be");
@@ -94,7 +99,7 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
 
 static void tally(struct census *census, uint32_t ring, int sign)
 {
-    struct position stored = census_stored(&census->counts[ring]);
+    struct position stored = census_stored(census_count(census, ring));
     census->lanes[ring % LANES].seq += sign * stored.seq;
     census->lanes[ring % LANES].bytes += sign * stored.bytes;
     census->total.seq += sign * stored.seq;
@@ -134,7 +139,7 @@ static void count_leases(struct census *census)
         struct position amount = { 1, load_relaxed(&scan.lease->size) };
         distinct++;
         position_add(&census->kept[leased.ring % LANES], amount);
-        if (leased.seq < census->counts[leased.ring].front.seq)
+        if (leased.seq < census_count(census, leased.ring)->front.seq)
             position_add(&census->leased[leased.ring % LANES], amount);
     }
 }
@@ -144,7 +149,8 @@ int census_find_fronts(struct census *census)
     list_rings(census);
     for (uint32_t i = 0; i < census->ring_count; i++) {
         uint32_t ring = census->rings[i];
-        census->counts[ring].tail = position_load(&channel_ring(census->channel, ring)->tail);
+        census_count(census, ring)->tail =
+            position_load(&channel_ring(census->channel, ring)->tail);
         census->lanes[ring % LANES] = (struct position){ 0 };
     }
 
@@ -187,7 +193,7 @@ static void count_transactions(struct census *census, uint32_t slots)
         if (load_relaxed(&slot->transaction) / TRANSACTION_PHASES != noted / TRANSACTION_PHASES)
             continue;
         for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)
-            position_add(&counted, census->counts[i * LANES + __builtin_ctz(lanes)].tail);
+            position_add(&counted, census_count(census, i * LANES + __builtin_ctz(lanes))->tail);
         position_add(&census->pending, (struct position){ excess(claim.seq, counted.seq),
                                                           lead(claim.bytes, counted.bytes) });
     }
@@ -216,17 +222,18 @@ int census_take(struct census *census)
 
 int census_peek(struct census *census, uint32_t ring)
 {
-    struct ring_count *count = &census->counts[ring];
+    struct ring_count *count = census_count(census, ring);
     if (census_stored(count).seq == 0)
         return 0;
-    int r = walker_seek(&count->first, census->channel, count->front.seq);
-    return r < 0 ? r : walker_peek(&count->first, census->channel);
+    struct walker *first = &census_walkers(census, ring)->first;
+    int r = walker_seek(first, census->channel, count->front.seq);
+    return r < 0 ? r : walker_peek(first, census->channel);
 }
 
 void census_drop(struct census *census, uint32_t ring, struct drop_count *drops)
 {
-    struct ring_count *count = &census->counts[ring];
-    struct position to = count->first.position;
+    struct ring_count *count = census_count(census, ring);
+    struct position to = census_walkers(census, ring)->first.position;
     _Atomic uint64_t *shared_floor = &channel_ring(census->channel, ring)->floor;
     uint64_t stored = excess(to.seq, MAX(count->front.seq, load_acquire(shared_floor)));
     bool is_awaited = census->channel->geometry.confirm && stored;
@@ -254,7 +261,7 @@ uint32_t census_slowest(const struct census *census)
     uint32_t slowest = 0;
     uint64_t most = 0;
     for (uint32_t i = 0; i < census->ring_count; i++) {
-        const struct ring_count *count = &census->counts[census->rings[i]];
+        const struct ring_count *count = census_count(census, census->rings[i]);
         if (census_stored(count).seq > most) {
             most = census_stored(count).seq;
             slowest = count->laggard;

@@ -12,7 +12,10 @@
 
 struct ring_count {
     struct position front, tail;
-    uint32_t laggard;    /* the subscription that was last found at the front */
+    uint32_t laggard; /* the subscription that was last found at the front */
+};
+
+struct ring_walkers {
     struct walker first; /* follows the front, when a producer needs to see what is there */
     struct walker kept;  /* follows the oldest message that history or a lossy consumer wants */
 };
@@ -26,8 +29,9 @@ struct census {
     bool has_leases;
     uint64_t roster;
     uint32_t ring_capacity, ring_count;
-    uint32_t *rings;           /* the numbers of those that exist */
-    struct ring_count *counts; /* by ring number */
+    uint32_t *rings; /* the numbers of those that exist */
+    struct ring_count *counts;
+    struct ring_walkers *walkers; /* apart, since most censuses need none */
     struct trim trim;
     uint64_t *transactions; /* each slot's word, from before the tails were loaded */
     uint64_t *seen_leases;  /* a hash set, since several subscriptions can hold one message */
@@ -36,6 +40,19 @@ struct census {
 /* Allows for the first `slots` producer slots. */
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory);
+
+/* Lane by lane, since producers mostly use the same few: the rest then costs no memory. */
+static inline size_t census_place(const struct census *census, uint32_t ring)
+{
+    return (size_t)(ring % LANES) * (census->ring_capacity / LANES) + ring / LANES;
+}
+
+static inline struct ring_count *census_count(const struct census *census, uint32_t ring)
+{
+    return &census->counts[census_place(census, ring)];
+}
+
+struct ring_walkers *census_walkers(const struct census *census, uint32_t ring);
 
 int census_take(struct census *census);
 

@@ -8,8 +8,8 @@ int evict_expired(struct census *census, struct drop_count *drops, int64_t *firs
         uint32_t ring = census->rings[i];
         if (!load_relaxed(&channel_ring(census->channel, ring)->has_ttl))
             continue;
-        struct ring_count *count = &census->counts[ring];
-        struct walker *first = &count->first;
+        struct ring_count *count = census_count(census, ring);
+        struct walker *first = &census_walkers(census, ring)->first;
         now = now ? now : clock_ns(EXPIRY_CLOCK);
 
         bool passed = false;
@@ -36,19 +36,20 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
     struct walker *oldest = NULL;
     for (uint32_t i = 0; i < census->ring_count; i++) {
         uint32_t ring = census->rings[i];
-        struct ring_count *count = &census->counts[ring];
+        struct ring_count *count = census_count(census, ring);
         if (ring % LANES < lowest || ring % LANES > highest || census_stored(count).seq == 0)
             continue;
         int r = census_peek(census, ring);
         if (r < 0)
             return r;
-        if (count->first.position.seq > count->front.seq) {
+        struct walker *first = &census_walkers(census, ring)->first;
+        if (first->position.seq > count->front.seq) {
             /* A peer has moved the floor: there may be room already. */
             census_drop(census, ring, drops);
             return 0;
         }
-        if (r > 0 && (!oldest || ticket_before(count->first.ticket, oldest->ticket)))
-            oldest = &count->first;
+        if (r > 0 && (!oldest || ticket_before(first->ticket, oldest->ticket)))
+            oldest = first;
     }
     if (!oldest)
         return channel_damaged(census->channel, "it counts messages that it does not hold");

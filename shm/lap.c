@@ -19,7 +19,7 @@ void lap_measure(struct distance *distance, const struct census *census, uint32_
     if (channel_subscription_slots(channel) == 0)
         return;
     const struct shared_position *cursor =
-        channel_cursor(channel, census->counts[ring].laggard, ring);
+        channel_cursor(channel, census_count(census, ring)->laggard, ring);
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
     int64_t took = clock_ns(CLOCK_MONOTONIC) - start;

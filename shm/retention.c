@@ -33,8 +33,9 @@ static int find_oldest_wanted(struct census *census)
 
     census->trim.count = 0;
     for (uint32_t i = 0; i < census->ring_count; i++) {
-        struct ring_count *count = &census->counts[census->rings[i]];
-        trim_add(&census->trim, &count->kept, count->tail);
+        uint32_t ring = census->rings[i];
+        trim_add(&census->trim, &census_walkers(census, ring)->kept,
+                 census_count(census, ring)->tail);
     }
     struct position keep = { history, history ? g->max_bytes : 0 };
     struct position most = { keep.seq + g->max_messages, keep.bytes + g->max_bytes };
@@ -57,10 +58,11 @@ int retention_release(struct census *census, enum retention retention)
     STOP_POINT(retention_decided);
     bool more_is_wanted = r;
     for (uint32_t i = 0; i < census->ring_count; i++) {
-        const struct ring_count *count = &census->counts[census->rings[i]];
-        uint64_t wanted = more_is_wanted ? count->kept.position.seq : UINT64_MAX;
-        raise_to(&channel_ring(census->channel, census->rings[i])->floor,
-                 MIN(count->front.seq, wanted));
+        uint32_t ring = census->rings[i];
+        uint64_t wanted =
+            more_is_wanted ? census_walkers(census, ring)->kept.position.seq : UINT64_MAX;
+        raise_to(&channel_ring(census->channel, ring)->floor,
+                 MIN(census_count(census, ring)->front.seq, wanted));
     }
     return 0;
 }
