@@ -155,7 +155,9 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
     const struct demand demand = { lane, size, admission->settings.reserve, &channel->geometry };
 
     admission->budget = (struct position){ 0 };
-    int r = census_take(census);
+    bool surely_fits = census->has_many_leases && census_overestimate(census) > 0 &&
+                       demand_fits_now(&demand, census);
+    int r = surely_fits ? 0 : census_take(census);
     if (r == 0 && !demand_fits_now(&demand, census)) {
         r = apply_policy(admission, &demand);
         if (r == 0 && census->has_leases) /* what it dropped may live on in a lease */

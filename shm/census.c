@@ -6,6 +6,8 @@
 #include "shm/lease.h"
 #include "shm/transaction.h"
 
+#define MANY_LEASES 1024
+
 void census_init(struct census *census, struct channel *channel, uint32_t slots,
                  struct carver *memory)
 {
@@ -110,7 +112,10 @@ static void tally(struct census *census, uint32_t ring, int sign)
 static bool insert_lease(uint64_t *set, size_t size, struct leased leased)
 {
     uint64_t key = (leased.seq << 16 | leased.ring) + 1;
-    size_t place = (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) * size >> 32;
+    /* Neighbours in a ring share a cache line here, as they mostly do among the leases. */
+    uint64_t run = leased.seq / 8 + ((uint64_t)leased.ring << 40);
+    size_t place =
+        ((run * UINT64_C(0x9e3779b97f4a7c15) >> 32) * size >> 32) / 8 * 8 + leased.seq % 8;
     for (; set[place]; place = (place + 1) % size)
         if (set[place] == key)
             return false;
@@ -118,14 +123,21 @@ static bool insert_lease(uint64_t *set, size_t size, struct leased leased)
     return true;
 }
 
+/* With or without a message. */
+static size_t leases_in_use(const struct channel *channel)
+{
+    size_t count = 0, groups = lease_backed_count(channel) / LEASE_GROUP;
+    for (size_t group = 0; group < groups; group++)
+        count += __builtin_popcountll(load_acquire(&channel->lease_bits[group]));
+    return count;
+}
+
 /* After the fronts, since a lease is written before its cursor moves. */
 static void count_leases(struct census *census)
 {
     const struct channel *channel = census->channel;
-    size_t room = LEASE_GROUP, groups = lease_backed_count(channel) / LEASE_GROUP;
-    for (size_t group = 0; group < groups; group++)
-        room += __builtin_popcountll(load_relaxed(&channel->lease_bits[group]));
-    size_t size = 2 * MIN(room, channel->geometry.max_leases);
+    size_t size =
+        2 * MIN(align_up(leases_in_use(channel), 8) + LEASE_GROUP, channel->geometry.max_leases);
     memset(census->seen_leases, 0, size * sizeof *census->seen_leases);
     memset(census->leased, 0, sizeof census->leased);
     memset(census->kept, 0, sizeof census->kept);
@@ -200,12 +212,36 @@ static void count_transactions(struct census *census, uint32_t slots)
     position_add(&census->total, census->pending);
 }
 
-int census_take(struct census *census)
+static int count_all_but_leases(struct census *census)
 {
     uint32_t slots = note_transactions(census);
     int r = census_find_fronts(census);
     count_transactions(census, slots);
+    return r;
+}
 
+static uint64_t bytes_before_fronts(const struct census *census)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < census->ring_count; i++)
+        sum += census_count(census, census->rings[i])->front.bytes;
+    return sum;
+}
+
+int census_overestimate(struct census *census)
+{
+    int r = count_all_but_leases(census);
+    uint64_t moves = lease_moves(census->channel);
+    memset(census->leased, 0, sizeof census->leased);
+    position_add(&census->total,
+                 (struct position){ leases_in_use(census->channel),
+                                    bytes_before_fronts(census) - census->settled_bytes });
+    return r < 0 ? r : lease_moves(census->channel) == moves;
+}
+
+int census_take(struct census *census)
+{
+    int r = count_all_but_leases(census);
     census->has_leases = lease_backed_count(census->channel);
     if (r < 0 || !census->has_leases)
         return r;
@@ -215,8 +251,12 @@ int census_take(struct census *census)
     count_leases(census);
     if (lease_moves(census->channel) != moves)
         count_leases(census);
+    struct position leased = { 0 };
     for (unsigned lane = 0; lane < LANES; lane++)
-        position_add(&census->total, census->leased[lane]);
+        position_add(&leased, census->leased[lane]);
+    position_add(&census->total, leased);
+    census->has_many_leases = leased.seq > MANY_LEASES;
+    census->settled_bytes = bytes_before_fronts(census) - leased.bytes;
     return 0;
 }
 

@@ -26,7 +26,8 @@ struct census {
     struct position pending;                     /* of commits that are under way */
     struct position total;                       /* of all three */
     struct position kept[LANES]; /* what leases hold, on either side of the fronts */
-    bool has_leases;
+    bool has_leases, has_many_leases;
+    uint64_t settled_bytes; /* before the fronts and in no lease, when those were last counted */
     uint64_t roster;
     uint32_t ring_capacity, ring_count;
     uint32_t *rings; /* the numbers of those that exist */
@@ -55,6 +56,10 @@ static inline struct ring_count *census_count(const struct census *census, uint3
 struct ring_walkers *census_walkers(const struct census *census, uint32_t ring);
 
 int census_take(struct census *census);
+
+/* Leaves a `total` that may be too high, and reads no lease: it takes each that is in use for a
+ * message, and no bytes to be settled since census_take(). Returns 1, or 0 if it cannot tell. */
+int census_overestimate(struct census *census);
 
 /* The first half of that, which leaves the leases out. */
 int census_find_fronts(struct census *census);
