@@ -44,15 +44,22 @@ static int adopt_holders(struct members *members, struct hosted *hosted, struct 
     for (uint32_t slot = 0; slot < row_count && r == 0; slot++) {
         struct ledger_subscription *entry = &ledger->rows[slot].subscription;
         entry->name[LANEBUS_NAME_MAX] = '\0';
-        if (entry->is_shared && slot >= hosted->channel.backed.subscriptions)
-            r = channel_damaged(&hosted->channel, "it has lost a subscription");
-        else if (entry->is_shared &&
-                 !subscriber_adopt(members->registry, hosted, slot, entry->name, true))
+        if (entry->is_shared &&
+            !subscriber_adopt(members->registry, hosted, slot, entry->name, true))
             r = error_set(-ENOMEM, "cannot take over subscription \"%s\"", entry->name);
     }
     for (uint32_t slot = 0; slot < row_count && r == 0; slot++)
         r = adopt_row(members, hosted, slot, &ledger->rows[slot]);
     return r;
+}
+
+static bool has_lost_a_subscription(const struct hosted *hosted, const struct ledger *ledger,
+                                    uint32_t row_count)
+{
+    for (uint32_t slot = hosted->channel.backed.subscriptions; slot < row_count; slot++)
+        if (ledger->rows[slot].subscription.is_shared)
+            return true;
+    return false;
 }
 
 /* For a channel whose memory is of no use. A journal is restored later. */
@@ -82,7 +89,7 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
         hosted_free(hosted);
         return -EIDRM;
     }
-    if (!hosted_is_sealed(hosted)) {
+    if (!hosted_is_sealed(hosted) || has_lost_a_subscription(hosted, ledger, row_count)) {
         hosted_abandon(hosted);
         hosted_free(hosted);
         return make_anew(registry, head);

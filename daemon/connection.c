@@ -74,8 +74,11 @@ static void free_if_drained(struct connection *connection)
 static void end(struct connection *connection)
 {
     struct server *server = connection->server;
-    members_orphan(&server->members, &connection->members);
-    server_check_orphans(server);
+    /* After a restart there may be thousands of orphans, and most hang-ups say nothing of them. */
+    if (!TAILQ_EMPTY(&connection->members) || connection->has_returned) {
+        members_orphan(&server->members, &connection->members);
+        server_check_orphans(server);
+    }
     loop_forget(server->loop, &connection->watch);
     connection->has_ended = true;
     free_if_drained(connection);

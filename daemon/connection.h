@@ -14,6 +14,7 @@ struct connection {
     struct caller caller;
     struct user *user;
     uint64_t client;
+    bool has_returned; /* its client has had another, whose members are orphans */
     struct member_list members;
     struct listing *listing; /* a stat that is under way */
     uint64_t serial;         /* of the latest request */

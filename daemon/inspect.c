@@ -31,12 +31,36 @@ static void count_losses(const struct channel *channel, struct lanebus_losses *l
     }
 }
 
+/* Marks by unit + 1, as pins name them. Asking block by block would read all leases for each. */
+static void mark_pinned(const struct channel *channel, bool *is_pinned, uint32_t units)
+{
+    for (uint32_t slot = 0; slot < channel->backed.consumers; slot++) {
+        for (unsigned i = 0; i < PINS; i++) {
+            uint32_t pin = load_relaxed(&channel->consumers[slot].pins[i]);
+            is_pinned[pin <= units ? pin : 0] = true;
+        }
+    }
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
+        for (size_t i = 0; i < COUNT_OF(scan.lease->units); i++) {
+            uint32_t pin = load_relaxed(&scan.lease->units[i]);
+            is_pinned[pin <= units ? pin : 0] = true;
+        }
+    }
+}
+
 static void count_memory(const struct channel *channel, struct lanebus_channel_stat *stat)
 {
-    stat->memory = pool_backed_units(channel) * channel_unit_size(channel);
-    for (struct block_scan scan = { 0 }; pool_next(channel, &scan);)
-        if (!pool_is_spare(channel, scan.unit, scan.owner))
+    uint32_t units = pool_backed_units(channel);
+    bool *is_pinned = calloc(units + 1, sizeof *is_pinned);
+    stat->memory = units * channel_unit_size(channel);
+    if (is_pinned)
+        mark_pinned(channel, is_pinned, units);
+    for (struct block_scan scan = { 0 };
+         is_pinned && pool_next(channel, &scan) && scan.unit < units;)
+        if (pool_is_wanted(channel, scan.unit, scan.owner) ||
+            (block_kind(scan.owner) != BLOCK_FREE && is_pinned[scan.unit + 1]))
             stat->memory_in_use += block_span(scan.owner) * channel_unit_size(channel);
+    free(is_pinned);
 }
 
 /* By slot. */

@@ -352,9 +352,12 @@ void registry_review_later(struct hosted *hosted)
 
 void registry_watch_leases(struct registry *registry, struct hosted *hosted)
 {
+    /* Not at once, so that many opens share one pass over the channels. */
+    int64_t soon = deadline_after(10 * NS_PER_MS);
     if (!hosted->leases_due)
         insque(&hosted->leasing, registry->leasing.previous);
-    registry_review_leases_by(registry, hosted, clock_ns(CLOCK_MONOTONIC));
+    registry_review_leases_by(registry, hosted,
+                              hosted->leases_due ? MIN(hosted->leases_due, soon) : soon);
 }
 
 void registry_review_leases_by(struct registry *registry, struct hosted *hosted, int64_t due)

@@ -77,7 +77,7 @@ void registry_review(struct registry *registry, struct hosted *hosted);
 /* Has the next patrol do that, for a caller that still uses the channel. */
 void registry_review_later(struct hosted *hosted);
 
-/* Has the warden look at a channel's leases: at once and from then on, or next at `due`. */
+/* Has the warden look at a channel's leases: soon and from then on, or next at `due`. */
 void registry_watch_leases(struct registry *registry, struct hosted *hosted);
 void registry_review_leases_by(struct registry *registry, struct hosted *hosted, int64_t due);
 

@@ -117,6 +117,7 @@ static int greet(struct connection *connection, const struct control_request *re
     connection->client = answer->reply.client =
         request->client ? request->client : registry_new_id(&server->registry);
     answer->reply.is_shared = server->home.is_shared;
+    connection->has_returned = request->client;
     if (request->client)
         return 0;
     answer->fds[0] = home_admit_client(&server->home, connection->client);

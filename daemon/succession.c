@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -100,27 +101,46 @@ static void remove_if_unowned(struct succession *succession, const char *object)
         shm_unlink(object);
 }
 
-struct claim {
-    const char *file;
-    bool is_claimed;
-};
-
-static void check_claim(struct hosted *hosted, void *context)
+static int compare_files(const void *a, const void *b)
 {
-    struct claim *claim = context;
-    claim->is_claimed |= strcmp(hosted->journal_file, claim->file) == 0;
+    return strcmp(a, b);
+}
+
+static void keep_file(void *file)
+{
+    (void)file;
+}
+
+static void claim(struct succession *succession, const char *file)
+{
+    if (!tsearch(file, &succession->claimed, compare_files))
+        succession->error = daemon_out_of_memory();
+}
+
+static void claim_for_channel(struct hosted *hosted, void *succession)
+{
+    claim(succession, hosted->journal_file);
 }
 
 static void restore_if_unclaimed(struct succession *succession, const char *file)
 {
-    struct registry *registry = succession->members->registry;
-    struct claim claim = { file, !journal_is_file_name(file) };
+    if (journal_is_file_name(file) && !tfind(file, &succession->claimed, compare_files))
+        restore_channel(succession->members->registry, file);
+}
+
+static int restore_unclaimed(struct succession *succession)
+{
+    const struct registry *registry = succession->members->registry;
     const struct ghost *ghost;
     LIST_FOREACH(ghost, &registry->ghosts, link)
-        claim.is_claimed |= strcmp(ghost->journal_file, file) == 0;
-    registry_visit(registry, check_claim, &claim);
-    if (!claim.is_claimed)
-        restore_channel(registry, file);
+        claim(succession, ghost->journal_file);
+    registry_visit(registry, claim_for_channel, succession);
+    int r = succession->error;
+    if (r == 0)
+        r = for_each_file(succession, AT_FDCWD, registry->store->path, restore_if_unclaimed);
+    tdestroy(succession->claimed, keep_file);
+    succession->claimed = NULL;
+    return r;
 }
 
 static void remove_if_unfinished(struct succession *succession, const char *file)
@@ -148,7 +168,7 @@ int succession_take_over(struct succession *succession)
     if (r == 0)
         r = for_each_file(succession, AT_FDCWD, "/dev/shm", remove_if_unowned);
     if (r == 0 && store->fd >= 0)
-        r = for_each_file(succession, AT_FDCWD, store->path, restore_if_unclaimed);
+        r = restore_unclaimed(succession);
     return r;
 }
 

@@ -5,7 +5,8 @@
 
 struct succession {
     struct members *members;
-    int error; /* a shortage while it took over */
+    void *claimed; /* at the start: a tsearch() set of the journals that have a channel */
+    int error;     /* a shortage while it took over */
 };
 
 /* Adopts the channels in shared memory, restores those that are only on disk, and removes the rest

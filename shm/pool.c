@@ -46,12 +46,17 @@ static bool is_pinned(const struct channel *channel, uint32_t unit)
     return consumer_pins(channel, unit);
 }
 
+bool pool_is_wanted(const struct channel *channel, uint32_t unit, uint64_t owner)
+{
+    return block_kind(owner) == BLOCK_CLAIMED ||
+           (block_kind(owner) != BLOCK_FREE && !is_finished(channel, unit, owner));
+}
+
 bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner)
 {
     if (block_kind(owner) == BLOCK_FREE)
         return true;
-    return block_kind(owner) != BLOCK_CLAIMED && is_finished(channel, unit, owner) &&
-           !is_pinned(channel, unit);
+    return !pool_is_wanted(channel, unit, owner) && !is_pinned(channel, unit);
 }
 
 bool pool_pin(const struct channel *channel, _Atomic uint32_t *pin, uint32_t unit, uint64_t owner)

@@ -87,7 +87,10 @@ void pool_assign(struct channel *channel, uint32_t unit, enum block_kind kind, u
 void pool_shorten(struct channel *channel, uint32_t slot, uint32_t unit, uint32_t span);
 void pool_free(struct channel *channel, uint32_t unit);
 
-/* Whether a block could be claimed now. */
+/* Whether a producer or a ring has a use for a block. */
+bool pool_is_wanted(const struct channel *channel, uint32_t unit, uint64_t owner);
+
+/* Whether it could be claimed now: it is neither wanted nor pinned. */
 bool pool_is_spare(const struct channel *channel, uint32_t unit, uint64_t owner);
 
 /* Pins a block in one of a consumer's pins. False if it has ceased to be that of `owner`, or may

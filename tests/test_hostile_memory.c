@@ -167,7 +167,8 @@ static void a_lost_subscription_does_not_stop_the_next_daemon(void **state)
     fixture_kill_daemon(f);
     memory_of(ends.out)->header->subscription_slots = 0;
     fixture_start_daemon(f);
-    assert_contains(output_read(&f->daemon->err), CHANNEL, "lost a subscription");
+    assert_contains(output_read(&f->daemon->err), CHANNEL, "overwritten");
+    assert_int_equal(settings_of(f->bus, CHANNEL).kind, LANEBUS_QUEUE);
     lanebus_producer_close(&ends.out);
     lanebus_consumer_close(&ends.in);
     assert_traffic_flows(
