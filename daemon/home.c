@@ -44,6 +44,12 @@ bool byte_is_locked(int fd, uint64_t byte)
     return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
+bool home_has_clients(const struct home *home)
+{
+    struct flock all = { .l_type = F_WRLCK };
+    return fcntl(home->clients_fd, F_OFD_GETLK, &all) < 0 || all.l_type != F_UNLCK;
+}
+
 static int open_clients_file(const struct home *home)
 {
     int fd =

@@ -27,6 +27,9 @@ struct home {
 /* Makes the folder if need be, and locks it. -EADDRINUSE: another daemon has it. */
 int home_claim(struct home *home, const char *directory, bool is_shared);
 
+/* Whether a client of this daemon, or of an earlier one, is alive. */
+bool home_has_clients(const struct home *home);
+
 /* Clients can connect from here on. */
 int home_listen(struct home *home);
 

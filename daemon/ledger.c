@@ -101,9 +101,13 @@ int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint3
         ledger ? 0 : error_from_errno("cannot read %s/%s: %m", home->directory, path_of(id).text);
     if (ledger) {
         memset(ledger, 0, row_offset(*row_count));
-        if (pread(fd, ledger, status.st_size, 0) < (ssize_t)sizeof ledger->head ||
-            ledger->head.version != CONTROL_VERSION ||
-            strncmp(ledger->head.boot_id, home->boot_id, BOOT_ID_SIZE) != 0)
+        ssize_t size = pread(fd, ledger, status.st_size, 0);
+        if (ledger->head.version && ledger->head.version != CONTROL_VERSION)
+            r = error_set(-EPROTO,
+                          "%s/%s is a channel of protocol %u, and this daemon has protocol %u",
+                          home->directory, path_of(id).text, ledger->head.version, CONTROL_VERSION);
+        else if (size < (ssize_t)sizeof ledger->head ||
+                 strncmp(ledger->head.boot_id, home->boot_id, BOOT_ID_SIZE) != 0)
             r = -EIDRM;
     }
     if (fd >= 0)

@@ -14,7 +14,7 @@ enum ledger_state {
 };
 
 struct ledger_head {
-    uint32_t version; /* CONTROL_VERSION */
+    uint32_t version; /* CONTROL_VERSION; it comes first in every version */
     bool is_static, is_from_config;
     uint8_t state; /* enum ledger_state */
     char boot_id[BOOT_ID_SIZE];
@@ -59,6 +59,6 @@ int ledger_write_subscription(const struct hosted *hosted, uint32_t slot,
 bool ledger_exists(const struct home *home, uint64_t id);
 void ledger_remove(const struct home *home, uint64_t id);
 
-/* -EIDRM unless it is whole, and of this version and this boot. The caller frees it after any
- * result. */
+/* -EPROTO: it is of another version. -EIDRM: it is not whole, or not of this boot. The caller frees
+ * it after any result. */
 int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint32_t *row_count);

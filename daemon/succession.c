@@ -68,7 +68,8 @@ static int keep_ghost(struct registry *registry, struct ghost *found)
     return 0;
 }
 
-/* A shortage may pass, so it stops the daemon and costs no channel. */
+/* A shortage may pass, so it stops the daemon and costs no channel. So does one of another version
+ * that may be in use, or new clients would meet in an empty twin. */
 static void take_over_ledger(struct succession *succession, const char *file)
 {
     struct registry *registry = succession->members->registry;
@@ -84,7 +85,11 @@ static void take_over_ledger(struct succession *succession, const char *file)
         if (r < 0 && r != -EIDRM && !is_shortage(r) && has_live_client(registry->home, &found))
             r = keep_ghost(registry, &found);
     }
-    if (is_shortage(r))
+    if (r == -EPROTO && home_has_clients(registry->home))
+        r = succession->error = error_set(r, "%s; end the clients of this bus first", error_text());
+    else if (r == -EPROTO)
+        log_line("%s; all that is not in its journal is dropped", error_text());
+    if (is_shortage(r) || succession->error)
         succession->error = r;
     else if (r < 0)
         ledger_remove(registry->home, found.id);

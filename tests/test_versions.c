@@ -4,6 +4,8 @@
 #include "tests/support/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -127,6 +129,40 @@ static void across_an_upgrade_traffic_goes_on_and_an_open_names_both(void **stat
     assert_traffic_flows((struct ends){ open_producer(f->bus, CHANNEL), ends.in });
 }
 
+static void make_the_ledger_foreign(const struct fixture *f, uint32_t version)
+{
+    char pattern[2 * FIXTURE_PATH_SIZE];
+    glob_t ledgers;
+    snprintf(pattern, sizeof(pattern), "%s/channels/*", f->directory);
+    assert_int_equal(glob(pattern, 0, NULL, &ledgers), 0);
+    int fd = open(ledgers.gl_pathv[0], O_WRONLY | O_CLOEXEC);
+    assert_int_equal(write(fd, &version, sizeof(version)), sizeof(version));
+    close(fd);
+    globfree(&ledgers);
+}
+
+static void memory_of_another_layout_is_left_alone_until_its_clients_have_gone(void **state)
+{
+    struct fixture *f = *state;
+    char theirs[32], ours[32];
+    snprintf(theirs, sizeof(theirs), "protocol %u", CONTROL_VERSION + 1);
+    snprintf(ours, sizeof(ours), "protocol %u", CONTROL_VERSION);
+    struct ends ends = open_ends(f->bus, QUEUE(.persist = LANEBUS_PERSIST_ALL));
+    send_words(ends.out, "journalled");
+    fixture_kill_daemon(f);
+    make_the_ledger_foreign(f, CONTROL_VERSION + 1);
+
+    struct child *refusing = fixture_launch_daemon(f);
+    assert_int_equal(child_wait(refusing), 1);
+    assert_contains(refusing->err.text, theirs, ours);
+    assert_int_equal(fixture_shm_objects(f), 2);
+
+    lanebus_close(&f->bus);
+    fixture_start_daemon(f);
+    assert_contains(output_read(&f->daemon->err), theirs, ours);
+    expect_words(open_consumer(f->bus, CHANNEL), "journalled");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +170,7 @@ int main(void)
         BARE_TEST(even_a_waiting_connect_to_another_daemon_fails_and_names_both),
         BARE_TEST(the_command_line_names_both),
         BUS_TEST(across_an_upgrade_traffic_goes_on_and_an_open_names_both),
+        BUS_TEST(memory_of_another_layout_is_left_alone_until_its_clients_have_gone),
     };
     return run_on_both_loops(tests);
 }
