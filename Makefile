@@ -67,7 +67,7 @@ $(BUILD)/bin/lanebus: $(call objects,cli/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY
 	@mkdir -p $(@D)
 	$(LINK) $^ -ljansson -o $@
 
--include examples/build.mk perf/build.mk tests/build.mk
+-include examples/build.mk models/build.mk perf/build.mk tests/build.mk
 
 C_FILES := $(wildcard */*.[ch] */*/*.[ch])
 # Folders may take out files whose headers this machine lacks, and add flags.
