@@ -7,6 +7,13 @@
 
 static struct plot plot = { .point = "" };
 
+/* A forked child would be blamed for a peer's thread that the test has yet to join. */
+const char *__tsan_default_options(void);
+const char *__tsan_default_options(void)
+{
+    return "report_thread_leaks=0";
+}
+
 static const struct scene *find_scene(const char *name)
 {
     const struct scene *const lists[] = SCENE_LISTS;
@@ -49,6 +56,7 @@ int main(int argc, char **argv)
         return 2;
     }
     unsetenv("TEST_FILTER");
+    unsetenv("CMOCKA_TEST_ABORT"); /* from child_fork(); it would leave out the teardown */
     const struct CMUnitTest tests[] = { BARE_TEST(the_others_go_on) };
     return run_on_default_loop(tests);
 }

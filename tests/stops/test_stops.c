@@ -60,7 +60,7 @@ static void finish(const struct casting *casting, struct run *run)
         print_error("%s %s %s %s %s %u\n", built_file(PROGRAM), casting->scene->name,
                     victim_names[casting->victim], fault_names[run->fault], run->point->name,
                     run->hit);
-        fprintf(stderr, "%s\n", run->child->err.text);
+        fputs(run->child->err.text, stderr);
     } else if (strstr(run->child->out.text, "\nhalted\n")) {
         run->point->halts[run->fault]++;
     }
