@@ -28,7 +28,7 @@ void account_wipe(const struct book *book, struct account *account)
     }
     account->anonymous = 0;
     account->told_missed = 0;
-    account->has_killed_worker = false;
+    account->killed_workers = 0;
 }
 
 static bool is_within(uint64_t count, uint64_t least, uint64_t most)
@@ -62,7 +62,8 @@ static void audit_channel(struct round *round)
         check_count(counts[fate], fates[fate], fates[fate] + doubt, "stat's %s", names[fate]);
         doubt -= counts[fate] - fates[fate];
     }
-    check_count(losses->evicted, 0, book->may_evict ? round->sent : 0, "stat's evicted");
+    check_count(losses->evicted, 0, book->may_evict ? round->sent + fates[IN_DOUBT] : 0,
+                "stat's evicted");
     check(round->mortal || !losses->expired, "messages without a TTL have expired");
 }
 
@@ -121,13 +122,10 @@ static bool began_before_round(const struct account *account)
 static void check_causes(const struct round *round, unsigned index, const struct tally *tally)
 {
     const struct lanebus_losses *losses = &round->losses;
-    if (round->fates[IN_DOUBT]) /* that send may have dropped messages, and not counted them */
-        return;
     bool lossy = round->stage->book->accounts[index].lossy;
     uint64_t dropped = lossy ? losses->skipped : losses->evicted;
     check_count(tally->lost_immortal, 0, dropped, "what subscription %u lost without a TTL", index);
-    if (!round->stage->book->accounts[index].has_killed_worker)
-        check_count(tally->lost, 0, dropped + losses->expired, "what subscription %u lost", index);
+    check_count(tally->lost, 0, dropped + losses->expired, "what subscription %u lost", index);
 }
 
 static void audit_account(const struct round *round, unsigned index, uint64_t missed_ever)
@@ -143,25 +141,24 @@ static void audit_account(const struct round *round, unsigned index, uint64_t mi
         tally.due = tally.maybe_due = round->sent + round->losses.discarded;
     check_causes(round, index, &tally);
 
-    /* A worker passes a stretch of lost messages and then counts it, and may be killed between. */
     uint64_t least = tally.due - MIN(tally.due, tally.maybe_finished);
-    bool may_lose = stage->book->may_evict || round->mortal || round->losses.discarded;
-    if (account->has_killed_worker && may_lose && missed < least) {
-        stage->totals->uncounted += least - missed;
-        least = missed;
-    }
     check_count(tally.finished, 0, tally.maybe_due, "what subscription %u got", index);
     uint64_t most = tally.maybe_due - tally.finished;
+    /* A worker that is killed as it passes over lost messages may have those counted twice. */
+    uint64_t twice = MIN(missed - MIN(missed, most),
+                         account->killed_workers * (round->losses.evicted + round->losses.expired));
+    stage->totals->counted_twice += twice;
+    most += twice;
     check_count(missed, least, most, "subscription %u (lossy %d) got %" PRIu64 "; its `missed`",
                 index, account->lossy, tally.finished);
 
     /* Of several workers, one may still be counting when another gets the closing message. */
     if (index >= MAX_SHARED || stage->plan.workers == 1)
-        check_count(account->told_missed, account->has_killed_worker ? 0 : missed, missed,
+        check_count(account->told_missed, account->killed_workers ? 0 : missed, missed,
                     "the sum of `missed` on the messages of subscription %u", index);
 
     stage->totals->accounts++;
-    stage->totals->exact_accounts += least == most;
+    stage->totals->exact_accounts += least == most && !twice;
     stage->totals->delivered += tally.finished;
     stage->totals->redelivered += tally.redelivered;
     stage->totals->missed += missed;

@@ -53,7 +53,7 @@ struct account {
     _Atomic uint64_t told_missed; /* the sum of `missed` on its messages */
     uint64_t missed_before;       /* in earlier rounds */
     bool lossy;
-    bool has_killed_worker;
+    unsigned killed_workers;
     _Atomic uint8_t marks[SEATS][ROUND_MESSAGES];
 };
 

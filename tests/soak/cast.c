@@ -51,7 +51,7 @@ static void reap(struct stage *stage, struct actor *actor)
           actor->produces ? "producer" : "consumer", status);
     stage->totals->kills += was_killed;
     if (!actor->produces)
-        stage->book->accounts[actor->index].has_killed_worker |= was_killed;
+        stage->book->accounts[actor->index].killed_workers += was_killed;
 }
 
 static void tend(struct stage *stage, struct actor *actor)

@@ -172,8 +172,9 @@ static void print_summary(void)
            t->sent, t->delivered, t->redelivered, t->missed, t->in_doubt);
     printf("losses: %" PRIu64 " unheard, %" PRIu64 " rejected, %" PRIu64 " discarded, %" PRIu64
            " evicted, %" PRIu64 " expired, %" PRIu64 " skipped; %" PRIu64
-           " that a killed worker had yet to count\n",
-           l->unheard, l->rejected, l->discarded, l->evicted, l->expired, l->skipped, t->uncounted);
+           " counted twice after a kill\n",
+           l->unheard, l->rejected, l->discarded, l->evicted, l->expired, l->skipped,
+           t->counted_twice);
     printf("audits: %" PRIu64 " channels, %" PRIu64 " rounds, %" PRIu64 " accounts, %" PRIu64
            " of them exact to the message\n",
            t->channels, t->rounds, t->accounts, t->exact_accounts);

@@ -7,7 +7,7 @@ struct totals {
     uint64_t channels, rounds, clients;
     uint64_t sent, delivered, redelivered, in_doubt;
     uint64_t accounts, exact_accounts, missed;
-    uint64_t uncounted; /* losses that a worker was killed in the middle of counting */
+    uint64_t counted_twice; /* losses that a worker was killed in the middle of counting */
     struct lanebus_losses losses;
     uint64_t kills, pauses, daemon_kills, daemon_pauses, daemon_restarts;
     uint32_t most_senders;
