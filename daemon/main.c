@@ -1,5 +1,6 @@
 /* lanebusd: the command line, the signals and the limits of the daemon's process. */
 #include <argp.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,6 +143,10 @@ int main(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     raise_descriptor_limit();
     umask(077);
+    /* Else malloc keeps, for each thread that comes and goes, the largest buffer that it has had.
+     */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 64 << 10);
 
     char path[PATH_MAX];
     const char *config_path =

@@ -195,11 +195,6 @@ static void set_up(struct fixture *fixture)
     soak.start = lanebus_now();
     soak.random = soak.seed = number_from_environment("SOAK_SEED", soak.start % 1000000000);
     printf("SOAK_SEED=%" PRIu64 "\n", soak.seed);
-    /* Else malloc's caches and arenas fill for many minutes, which looks like a leak or hides one.
-     */
-    fixture_set_daemon_variable(fixture, "GLIBC_TUNABLES",
-                                "glibc.malloc.mmap_threshold=65536:glibc.malloc.arena_max=1:"
-                                "glibc.malloc.tcache_count=0");
     fixture_start_daemon(fixture);
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         soak.stages[i] = (struct stage){ .profile = profiles[i],
