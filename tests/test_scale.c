@@ -39,6 +39,7 @@ static void a_message_passes_through_each_of_ten_thousand_channels(void **state)
         ends[i].in = open_consumer_with(f->bus, name, CONSUMER_OPTIONS(.settings = small));
         ends[i].out = open_producer(f->bus, name);
         assert_ok(send_payload(ends[i].out, 8, i));
+        fixture_note_progress();
     }
     assert_int_equal(channel_count(f->bus), CHANNELS);
     for (int i = 0; i < CHANNELS; i++) {
@@ -46,6 +47,7 @@ static void a_message_passes_through_each_of_ten_thousand_channels(void **state)
         expect_nothing(ends[i].in);
         lanebus_producer_close(&ends[i].out);
         lanebus_consumer_close(&ends[i].in);
+        fixture_note_progress();
     }
     wait_until(channel_count(f->bus) == 0);
     assert_int_equal(fixture_shm_objects(f), 0);

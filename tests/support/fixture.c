@@ -281,6 +281,11 @@ static void on_watchdog(int signal)
     fail_with("the test still runs after %d s", WATCHDOG_SECONDS);
 }
 
+void fixture_note_progress(void)
+{
+    alarm(WATCHDOG_SECONDS);
+}
+
 int fixture_bare(void **state)
 {
     static struct fixture fixture;
@@ -295,7 +300,7 @@ int fixture_bare(void **state)
     assert_system(setenv("LANEBUS_STATE_DIR", fixture.state, 1));
     struct sigaction watchdog = { .sa_handler = on_watchdog, .sa_flags = SA_NODEFER };
     assert_system(sigaction(SIGALRM, &watchdog, NULL));
-    alarm(WATCHDOG_SECONDS);
+    fixture_note_progress();
     *state = &fixture;
     return 0;
 }

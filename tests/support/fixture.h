@@ -39,6 +39,9 @@ int fixture_bare(void **state);
 int fixture_with_daemon(void **state);
 int fixture_teardown(void **state);
 
+/* A watchdog fails a test that hangs. One with seconds of work to do tells it of each step. */
+void fixture_note_progress(void);
+
 /* Writes the config file for the daemons that start from now on. */
 void fixture_configure(struct fixture *fixture, const char *text);
 
