@@ -22,7 +22,7 @@ SHARED_LIBRARY := $(BUILD)/lib/liblanebus.so
 STATIC_LIBRARY := $(BUILD)/lib/liblanebus.a
 PROGRAMS := $(BUILD)/bin/lanebus $(BUILD)/bin/lanebusd
 
-.PHONY: all deps clean format check-format tidy
+.PHONY: all deps clean cross-check format check-format tidy
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -72,6 +72,13 @@ $(BUILD)/bin/lanebus: $(call objects,cli/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY
 C_FILES := $(wildcard */*.[ch] */*/*.[ch])
 # Folders may take out files whose headers this machine lacks, and add flags.
 TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(TIDY_SKIP),$(filter %.c,$(C_FILES))))
+
+# The client library is linked too; the rest would need Arm builds of its libraries.
+cross-check:
+	$(MAKE) BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc \
+	    CPPFLAGS='$(CPPFLAGS) -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' \
+	    $(BUILD)/arm/lib/liblanebus.so \
+	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c daemon/*.c journal/*.c))
 
 format:
 	clang-format -i $(C_FILES)
