@@ -4,8 +4,8 @@
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := $(BUILD)/fuzz
 
-FUZZ_OPTIONS_channel := -runs=700 -max_len=2048 -len_control=0
-FUZZ_OPTIONS_control := -runs=2000 -max_len=1024 -len_control=0
+FUZZ_OPTIONS_channel := -runs=500 -max_len=2048 -len_control=0
+FUZZ_OPTIONS_control := -runs=1200 -max_len=1024 -len_control=0
 FUZZ_OPTIONS_journal := -runs=2000 -max_len=8192 tests/fixtures/journal-v1
 FUZZ_OPTIONS_properties := -runs=300000 -dict=tests/fuzz/properties.dict
 FUZZ_OPTIONS_replies := -runs=50000

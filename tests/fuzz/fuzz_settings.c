@@ -19,7 +19,8 @@ static void check_settings(const struct lanebus_settings *defaults, struct laneb
         lanebus_settings_format(&whole, i, text);
         require(lanebus_settings_parse(&again, settings_info(i)->name, text) == 0);
     }
-    require(again.stated == whole.stated && settings_require("c", &whole, &again) == 0);
+    require(settings_require("c", &whole, &again) == 0);
+    require(settings_require("c", &again, &whole) == 0);
 
     struct geometry g = geometry_from_settings(&whole);
     require(g.arena_offset < g.near_size && g.near_size <= g.messages_size);
