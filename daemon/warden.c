@@ -65,6 +65,7 @@ void warden_finish_interrupted(struct hosted *hosted)
 {
     const struct channel *channel = &hosted->channel;
     struct leased leased;
+    unsigned copies = 0; /* more than one is a stray write, and each would cost a scan */
     for (uint32_t index = 0, count = lease_backed_count(channel); index < count; index++) {
         struct lease_scan scan = { .lease = &channel->leases[index],
                                    .word = load_acquire(&channel->leases[index].word) };
@@ -73,7 +74,8 @@ void warden_finish_interrupted(struct hosted *hosted)
             continue;
         /* The copy of a revocation. If the original is gone it may have been revoked, so this
          * stays. */
-        if (lease_read(channel, &scan, &leased) && !is_held_by_consumer(channel, leased))
+        if (lease_read(channel, &scan, &leased) &&
+            (copies++ || !is_held_by_consumer(channel, leased)))
             lease_return(channel, scan.lease, scan.word);
         else
             lease_drop(channel, index, scan.word);
