@@ -143,7 +143,7 @@ static int read_scalar(const struct lanebus_message *message, const char *name,
     else if (text[0] > ' ') /* strtoll() would pass over blanks */
         *integer = strtoll(text, &end, 10);
     bool overflows = errno == ERANGE && (wanted == LANEBUS_INT || isinf(*real));
-    if (end == text || end != text + view.value_size || overflows)
+    if (end == text || (size_t)(end - text) != view.value_size || overflows)
         return error_set(-EBADMSG, "property \"%s\" is the string \"%.100s\", which is not %s",
                          name, text, wanted == LANEBUS_INT ? "a 64-bit integer" : "a double");
     return 0;

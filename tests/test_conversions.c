@@ -6,6 +6,7 @@
 #include <float.h>
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Sends a message whose only property is made by lanebus_properties_set_TYPE(), and gives the
@@ -228,9 +229,23 @@ static void a_send_fails_while_a_well_known_property_cannot_be_converted(void **
     expect_only_property(ends.in, LANEBUS_STRING, "mended");
 }
 
+static void a_string_too_long_for_a_number_is_none(void **state)
+{
+    struct ends ends = open_ends(((struct fixture *)*state)->bus, NULL);
+    struct lanebus_properties *properties = new_properties();
+    char digits[1000];
+    snprintf(digits, sizeof(digits), "%0999d", 1);
+    assert_ok(lanebus_properties_set_string(properties, "n", digits));
+    assert_ok(send_text(ends.out, "long", QOS(.properties = properties)));
+    struct lanebus_message message = expect_text(ends.in, "long");
+    assert_result(lanebus_property_int(&message, "n", &(int64_t){ 0 }), -EBADMSG);
+    lanebus_properties_free(&properties);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        BUS_TEST(a_string_too_long_for_a_number_is_none),
         BUS_TEST(each_type_converts_only_as_jms_allows),
         BUS_TEST(values_read_as_themselves_and_as_strings),
         BUS_TEST(a_string_reads_as_a_bool_or_as_the_number_that_it_is),
