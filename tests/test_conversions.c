@@ -232,14 +232,11 @@ static void a_send_fails_while_a_well_known_property_cannot_be_converted(void **
 static void a_string_too_long_for_a_number_is_none(void **state)
 {
     struct ends ends = open_ends(((struct fixture *)*state)->bus, NULL);
-    struct lanebus_properties *properties = new_properties();
     char digits[1000];
     snprintf(digits, sizeof(digits), "%0999d", 1);
-    assert_ok(lanebus_properties_set_string(properties, "n", digits));
-    assert_ok(send_text(ends.out, "long", QOS(.properties = properties)));
-    struct lanebus_message message = expect_text(ends.in, "long");
+    struct lanebus_message message =
+        pass_and_clear(ends, lanebus_properties_set_string(properties, "n", digits));
     assert_result(lanebus_property_int(&message, "n", &(int64_t){ 0 }), -EBADMSG);
-    lanebus_properties_free(&properties);
 }
 
 int main(void)
