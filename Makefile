@@ -20,13 +20,17 @@ SHM_OBJECTS := $(call objects,shm/*.c)
 LIBRARY_OBJECTS := $(SHM_OBJECTS) $(call objects,libclient/*.c)
 SHARED_LIBRARY := $(BUILD)/lib/liblanebus.so
 STATIC_LIBRARY := $(BUILD)/lib/liblanebus.a
+DAEMON_OBJECTS := $(SHM_OBJECTS) $(call objects,daemon/*.c journal/*.c)
+DAEMON_LIBRARIES := -luring -linih
+SHARED_DAEMON := $(BUILD)/lib/liblanebusd.so
+STATIC_DAEMON := $(BUILD)/lib/liblanebusd.a
 PROGRAMS := $(BUILD)/bin/lanebus $(BUILD)/bin/lanebusd
 
 .PHONY: all deps clean cross-check format check-format tidy
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(SHARED_LIBRARY) $(STATIC_LIBRARY) $(PROGRAMS)
+all: $(SHARED_LIBRARY) $(STATIC_LIBRARY) $(SHARED_DAEMON) $(STATIC_DAEMON) $(PROGRAMS)
 
 deps:
 	@scripts/install-deps
@@ -37,27 +41,31 @@ $(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
 
 # Counters that are stored one by one and then loaded as a vector stall the CPU.
-$(LIBRARY_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt -fno-semantic-interposition \
-    -fno-tree-slp-vectorize
+$(LIBRARY_OBJECTS) $(DAEMON_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
+    -fno-semantic-interposition -fno-tree-slp-vectorize
 
-$(SHARED_LIBRARY).0: $(LIBRARY_OBJECTS) libclient/lanebus.map
+$(SHARED_LIBRARY).0 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS) libclient/lanebus.map
+$(SHARED_DAEMON).0 $(STATIC_DAEMON): $(DAEMON_OBJECTS) daemon/lanebusd.map
+$(SHARED_DAEMON).0: NEEDED = $(DAEMON_LIBRARIES)
+
+$(SHARED_LIBRARY).0 $(SHARED_DAEMON).0:
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(@F),--version-script=libclient/lanebus.map,-z,now \
-	    $(LIBRARY_OBJECTS) -o $@
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^),-z,now \
+	    $(filter %.o,$^) $(NEEDED) -o $@
 
-$(SHARED_LIBRARY): $(SHARED_LIBRARY).0
+$(SHARED_LIBRARY) $(SHARED_DAEMON): %: %.0
 	ln -sf $(<F) $@
 
 # One object with its internal names made local, so that they cannot clash with a program's.
-$(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
+$(STATIC_LIBRARY) $(STATIC_DAEMON): $(BUILD)/lib/lib%.a:
 	@mkdir -p $(@D)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/lanebus.o
-	objcopy --localize-hidden $(BUILD)/obj/lanebus.o
-	$(AR) rcs $@ $(BUILD)/obj/lanebus.o
+	$(CC) -r -nostdlib $(filter %.o,$^) -o $(BUILD)/obj/$*.o
+	objcopy --localize-hidden $(BUILD)/obj/$*.o
+	$(AR) rcs $@ $(BUILD)/obj/$*.o
 
-$(BUILD)/bin/lanebusd: $(call objects,daemon/*.c journal/*.c) $(SHM_OBJECTS)
+$(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c shm/control.c shm/error.c) $(STATIC_DAEMON)
 	@mkdir -p $(@D)
-	$(LINK) $^ -luring -linih -o $@
+	$(LINK) $^ $(DAEMON_LIBRARIES) -ljansson -lsystemd -o $@
 
 # `lanebus check` reads journals. The library's own copies of what that needs are local to it.
 JOURNAL_READER := $(addprefix journal/,contents.c folder.c format.c scan.c) \
@@ -78,7 +86,7 @@ cross-check:
 	$(MAKE) BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc \
 	    CPPFLAGS='$(CPPFLAGS) -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' \
 	    $(BUILD)/arm/lib/liblanebus.so \
-	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c daemon/*.c journal/*.c))
+	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c daemon/*.c journal/*.c lanebusd/*.c))
 
 format:
 	clang-format -i $(C_FILES)

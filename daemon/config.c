@@ -123,6 +123,14 @@ static int enter_section(struct parser *parser, char *header)
     return 0;
 }
 
+/* inih's own list of what starts a comment is a global, which is the host's to set. */
+static void cut_comment(char *line)
+{
+    for (char *c = line; *c; c++)
+        if (strchr(BLANKS, c[0]) && c[1] && strchr(";#", c[1]))
+            c[1] = '\0';
+}
+
 /* Gives inih one line at a time, without the indentation that it would take for a continuation. */
 static char *next_line(char *line, int size, void *context)
 {
@@ -146,6 +154,7 @@ static char *next_line(char *line, int size, void *context)
     else if (*text && !strchr(";#", *text) && !strpbrk(text, "=:"))
         note(parser, error_set(-EINVAL, "\"%.100s\" is not of the form key = value", text));
     snprintf(line, size, "%s", strchr("[;#", *text) ? "" : text);
+    cut_comment(line);
     return parser->status < 0 ? NULL : line;
 }
 
@@ -223,7 +232,7 @@ int config_read(struct config *config, const char *path)
     config->path = path;
     if (!parser.file)
         return error_from_errno("cannot open the config file %s: %m", path);
-    ini_inline_comment_prefixes = ";#";
+
     int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
 
     int r = 0;

@@ -48,4 +48,9 @@ struct config {
 int config_read(struct config *config, const char *path);
 void config_free(struct config *config);
 
+static inline bool config_is_shared(const struct config *config)
+{
+    return config->users[0] || config->admins[0];
+}
+
 const struct quota *config_quota(const struct config *config, uid_t uid);

@@ -31,6 +31,9 @@ static bool send_answer(const struct connection *connection, struct answer *answ
     }
     answer->reply.preamble = CONTROL_PREAMBLE;
     answer->reply.serial = connection->serial;
+    if (answer->reply.status == -EACCES || answer->reply.status == -EDQUOT)
+        log_event(LOG_DEBUG, "request-refused", NULL, "pid %d: %s", connection->caller.pid,
+                  error_text());
     if (answer->reply.status < 0)
         snprintf(answer->reply.error, sizeof answer->reply.error, "%s", error_text());
     bool sent = sendmsg(connection->watch.fd, &packet, MSG_NOSIGNAL) >= 0;

@@ -61,7 +61,7 @@ static uint64_t send_parked(struct writer *writer, struct channel *from, struct 
         stretch->is_cut_short = count == MOVES_PER_SYNC || clock_ns(CLOCK_MONOTONIC) >= deadline;
     }
     if (count && recorder_sync(to) < 0) { /* they stay parked: twice is better than never */
-        log_line("%s", error_text());
+        log_error("dead-letters-failed", from->name);
         return 0;
     }
 

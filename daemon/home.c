@@ -148,16 +148,42 @@ int home_listen(struct home *home)
         return r;
     }
     home->listener = listener;
+    home->owns_socket_file = true;
+    return 0;
+}
+
+static bool listens_in(int fd, const struct home *home)
+{
+    struct sockaddr_un address = { 0 };
+    struct stat bound, expected;
+    int type;
+    return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) == 0 &&
+           type == SOCK_SEQPACKET &&
+           getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof address - 1 }) == 0 &&
+           stat(address.sun_path, &bound) == 0 &&
+           fstatat(home->directory_fd, CONTROL_SOCKET_NAME, &expected, 0) == 0 &&
+           bound.st_dev == expected.st_dev && bound.st_ino == expected.st_ino;
+}
+
+int home_borrow_listener(struct home *home, int fd)
+{
+    if (!listens_in(fd, home))
+        return error_set(-EINVAL,
+                         "descriptor %d is not a SOCK_SEQPACKET socket at %s/" CONTROL_SOCKET_NAME,
+                         fd, home->directory);
+    home->listener = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (home->listener < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return error_from_errno("cannot take over the listening socket: %m");
     return 0;
 }
 
 void home_leave(struct home *home)
 {
     doorbell_sender_close(&home->doorbells);
-    if (home->listener >= 0) {
+    if (home->listener >= 0 && home->owns_socket_file)
         unlinkat(home->directory_fd, CONTROL_SOCKET_NAME, 0);
+    if (home->listener >= 0)
         close(home->listener);
-    }
     if (home->clients_fd >= 0)
         close(home->clients_fd);
     if (home->directory_fd >= 0)

@@ -15,6 +15,7 @@ struct home {
     char shm_prefix[SHM_PREFIX_SIZE]; /* starts the name of each shared-memory object of this bus */
     int directory_fd;                 /* locked */
     int listener;
+    bool owns_socket_file;
     bool is_shared; /* with other users */
     int clients_fd; /* a file in which each client locks one byte */
     char boot_id[BOOT_ID_SIZE];
@@ -32,6 +33,9 @@ bool home_has_clients(const struct home *home);
 
 /* Clients can connect from here on. */
 int home_listen(struct home *home);
+
+/* The same on a copy of a socket that outlives the daemon, as systemd's does. */
+int home_borrow_listener(struct home *home, int fd);
 
 /* The lock lasts as long as any descriptor or mapping of that opening of the file. */
 int lock_byte(int fd, uint64_t byte);

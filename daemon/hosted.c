@@ -101,7 +101,8 @@ void hosted_abandon(struct hosted *hosted)
     struct channel *channel = &hosted->channel;
     const struct iovec views[OBJECTS] = { { channel->header, channel->geometry.near_size },
                                           { channel->signals, channel->geometry.cursors_size } };
-    log_line(
+    log_event(
+        LOG_ERR, "channel-replaced", channel->name,
         "the memory of channel \"%s\" was truncated or overwritten; its clients must open it again",
         channel->name);
     /* With their size back, a client that has not touched them meanwhile meets no SIGBUS. */

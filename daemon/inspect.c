@@ -190,7 +190,7 @@ static void write_channel(struct hosted *hosted, struct descriptions all, uint32
     struct survey survey;
     memset(&stat, 0, sizeof stat);                  /* its padding goes to the client */
     if (survey_take(&survey, &hosted->channel) < 0) /* a damaged channel is still listed */
-        log_line("%s", error_text());
+        log_error("channel-damaged", hosted->channel.name);
     describe_channel(hosted, &survey.census, &stat);
     stat.consumers = describe_consumers(hosted, all, first, next);
     for (uint32_t slot = 0; slot < slots; slot++) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum loop_kind { LOOP_BEST, LOOP_URING, LOOP_EPOLL };
+#include "lanebusd.h"
 
 /* Lives in its owner until loop_forget(). A callback may forget any watch, its own included. */
 struct watch {
@@ -34,10 +34,10 @@ struct loop {
 int loop_open_uring(struct loop **loop);
 int loop_open_epoll(struct loop **loop);
 
-static inline int loop_open(enum loop_kind kind, struct loop **loop)
+static inline int loop_open(enum lanebusd_io kind, struct loop **loop)
 {
-    int r = kind == LOOP_EPOLL ? -1 : loop_open_uring(loop);
-    return r < 0 && kind != LOOP_URING ? loop_open_epoll(loop) : r;
+    int r = kind == LANEBUSD_IO_EPOLL ? -1 : loop_open_uring(loop);
+    return r < 0 && kind != LANEBUSD_IO_URING ? loop_open_epoll(loop) : r;
 }
 
 static inline int loop_watch(struct loop *loop, struct watch *watch)

@@ -129,7 +129,7 @@ static void close_producer(struct hosted *hosted, uint32_t slot)
     if (transaction_phase_of(&hosted->channel.slots[slot]) == TRANSACTION_PREPARED)
         recorder_sync(hosted);
     if (slots_close_producer(&hosted->channel, slot) < 0)
-        log_line("%s", error_text());
+        log_error("channel-damaged", hosted->channel.name);
 }
 
 static struct hosted *dismiss(struct members *members, struct member *member)
@@ -267,6 +267,10 @@ static struct hosted *bury(struct members *members, struct member *member)
 {
     members->some_have_died = true;
     bool is_producer = member->role == PRODUCER;
+    log_event(LOG_DEBUG, "client-gone", member->hosted->channel.name,
+              "a %s of channel \"%s\" (pid %d) has gone without a close",
+              is_producer ? "producer" : "consumer", member->hosted->channel.name,
+              member->identity.pid);
     relay_wake_block(&member->hosted->channel, member->block);
     struct hosted *hosted = dismiss(members, member);
     if (is_producer) /* it may have died before a wake-up, or in a transaction that has now gone

@@ -68,9 +68,10 @@ static int report(struct recorder *recorder)
         transcript_publish(&recorder->transcript);
     }
     if (error != load_relaxed(&channel->header->journal_error)) {
-        log_line("the journal of channel \"%s\" %s%s", channel->name,
-                 error ? "cannot be written: " : "is written again",
-                 error ? strerrordesc_np(-error) : "");
+        log_event(error ? LOG_ERR : LOG_INFO, error ? "journal-failed" : "journal-recovered",
+                  channel->name, "the journal of channel \"%s\" %s%s", channel->name,
+                  error ? "cannot be written: " : "is written again",
+                  error ? strerrordesc_np(-error) : "");
         store_release(&channel->header->journal_error, error);
         channel_new_epoch(channel);
         event_wake(&channel->signals->durable);

@@ -165,6 +165,10 @@ int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new
     if (r < 0 && is_new)
         remove_journal(registry, hosted);
     registry->count += r == 0;
+    if (r == 0)
+        log_event(LOG_DEBUG, "channel-added", hosted->channel.name,
+                  "channel \"%s\" of user %s is %s", hosted->channel.name, hosted->settings.owner,
+                  is_new ? "made" : "back");
     return r;
 }
 
@@ -251,8 +255,9 @@ int registry_change_owner(struct registry *registry, struct hosted *hosted,
     int r = find_owner(registry, &wanted, &owner);
     if (r < 0 || owner == hosted->user)
         return r;
-    log_line("channel \"%s\" passes from user %s to user %s; its clients stay attached",
-             hosted->channel.name, hosted->settings.owner, wanted.owner);
+    log_event(LOG_WARNING, "owner-changed", hosted->channel.name,
+              "channel \"%s\" passes from user %s to user %s; its clients stay attached",
+              hosted->channel.name, hosted->settings.owner, wanted.owner);
     senders_stop(hosted);
     user_refund(hosted->user, quota_of_channel(&hosted->settings));
     user_charge(hosted->user = owner, quota_of_channel(&hosted->settings));
@@ -302,6 +307,8 @@ static void remove_name(struct registry *registry, struct hosted *hosted)
 {
     tdelete(hosted->channel.name, &registry->by_name, compare_names);
     registry->count--;
+    log_event(LOG_DEBUG, "channel-removed", hosted->channel.name, "channel \"%s\" is removed",
+              hosted->channel.name);
     hosted->is_deleted = true;
     ledger_remove(hosted->home, hosted->id);
     STOP_POINT(channel_out_of_ledger);

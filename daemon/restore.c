@@ -232,10 +232,11 @@ static int keep_damaged(const struct store *store, const char *file,
     if ((linkat(store->fd, file, store->fd, copy, 0) < 0 && errno != EEXIST) ||
         fsync(store->fd) < 0)
         return error_from_errno("it is damaged, and cannot be kept as %s: %m", copy);
-    log_line("the journal of channel \"%s\" is damaged in %zu places, first at byte %zu; %zu "
-             "messages are restored, and the file is kept as %s/%s",
-             contents->name, contents->scan.holes, contents->scan.first_hole,
-             contents->message_count, store->path, copy);
+    log_event(LOG_WARNING, "journal-damaged", contents->name,
+              "the journal of channel \"%s\" is damaged in %zu places, first at byte %zu; %zu "
+              "messages are restored, and the file is kept as %s/%s",
+              contents->name, contents->scan.holes, contents->scan.first_hole,
+              contents->message_count, store->path, copy);
     return 0;
 }
 
@@ -285,7 +286,7 @@ int restore_channel(struct registry *registry, const char *file)
     if (r < 0) {
         error_format("cannot restore a channel from %s/%s, which is kept: %s",
                      registry->store->path, file, error_text());
-        log_line("%s", error_text());
+        log_error("restore-failed", contents.name);
     }
     journal_free(&contents);
     return r;

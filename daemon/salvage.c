@@ -19,7 +19,7 @@ void salvage_replace(struct members *members, struct hosted *hosted)
     if (was.journal_file[0])
         restore_channel(registry, was.journal_file);
     else if (was.is_static && registry_recreate(registry, name, &was.settings) < 0)
-        log_line("%s", error_text());
+        log_error("restore-failed", name);
     if (was.is_from_config && registry_find(registry, name, &hosted) == 0) {
         hosted->is_from_config = true;
         ledger_write_head(hosted, LEDGER_LIVE);

@@ -26,7 +26,7 @@ static void accept_connections(struct watch *watch)
         if (fd < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
             /* Out of descriptors, most likely. It would stay readable, so rest until the next tick.
              */
-            log_line("cannot accept a connection: %m");
+            log_event(LOG_ERR, "accept-failed", NULL, "cannot accept a connection: %m");
             loop_forget(server->loop, watch);
         }
         if (fd < 0)
@@ -59,7 +59,8 @@ static int create_from_config(struct server *server, const struct config_channel
     else if (r == 0 && (r = registry_recreate(registry, wanted->name, &wanted->settings)) < 0)
         return r;
     if (r < 0)
-        log_line("%s:%d: %s", registry->config->path, wanted->line, error_text());
+        log_event(LOG_WARNING, "config-not-applied", wanted->name, "%s:%d: %s",
+                  registry->config->path, wanted->line, error_text());
     if (registry_find(registry, wanted->name, &hosted) < 0)
         return 0;
     hosted->is_from_config = true;
@@ -76,8 +77,8 @@ static int create_static_channels(struct server *server, const struct config *co
     return 0;
 }
 
-int server_open(struct server *server, const char *directory, const char *state_directory,
-                const struct config *config, enum loop_kind loop_kind)
+int server_open(struct server *server, const struct lanebusd_options *options,
+                const struct config *config)
 {
     *server = (struct server){
         .home = HOME_CLOSED,
@@ -91,17 +92,19 @@ int server_open(struct server *server, const char *directory, const char *state_
     TAILQ_INIT(&server->backlogged);
     registry_init(&server->registry, &server->home, &server->store, config);
 
-    int r = home_claim(&server->home, directory, config->users[0] || config->admins[0]);
+    int r = home_claim(&server->home, options->directory, config_is_shared(config));
     if (r == 0)
-        r = loop_open(loop_kind, &server->loop);
+        r = loop_open(options->io, &server->loop);
     if (r == 0)
-        r = store_open(&server->store, state_directory, directory, server->loop->backend->is_uring);
+        r = store_open(&server->store, options->state_directory, options->directory,
+                       server->loop->backend->is_uring);
     if (r == 0)
         r = succession_take_over(&server->succession);
     if (r == 0)
         r = create_static_channels(server, config);
     if (r == 0)
-        r = home_listen(&server->home);
+        r = options->listener_fd ? home_borrow_listener(&server->home, *options->listener_fd)
+                                 : home_listen(&server->home);
     server->listener = (struct watch){ server->home.listener, accept_connections, server, NULL };
     return r < 0 ? r : loop_watch(server->loop, &server->listener);
 }
@@ -118,7 +121,7 @@ static void tick(struct server *server)
     succession_sweep_ghosts(&server->succession);
     patrol_start(&server->patrol);
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
-        log_line("%s", error_text());
+        log_error("accept-failed", NULL);
 }
 
 /* Returns when to call again. */

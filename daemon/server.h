@@ -27,8 +27,8 @@ struct server {
 };
 
 /* After any result, server_close() cleans up. */
-int server_open(struct server *server, const char *directory, const char *state_directory,
-                const struct config *config, enum loop_kind loop_kind);
+int server_open(struct server *server, const struct lanebusd_options *options,
+                const struct config *config);
 
 /* Serves until `stopping` is set. */
 int server_run(struct server *server);

@@ -81,14 +81,16 @@ static void take_over_ledger(struct succession *succession, const char *file)
     if (r == 0) {
         r = adopt_channel(succession->members, found.ledger, found.row_count);
         if (r < 0 && r != -EIDRM && r != -ESTALE)
-            log_line("cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
+            log_event(LOG_ERR, "restore-failed", found.ledger->head.name,
+                      "cannot take over channel \"%s\": %s", found.ledger->head.name, error_text());
         if (r < 0 && r != -EIDRM && !is_shortage(r) && has_live_client(registry->home, &found))
             r = keep_ghost(registry, &found);
     }
     if (r == -EPROTO && home_has_clients(registry->home))
         r = succession->error = error_set(r, "%s; end the clients of this bus first", error_text());
     else if (r == -EPROTO)
-        log_line("%s; all that is not in its journal is dropped", error_text());
+        log_event(LOG_WARNING, "channel-dropped", NULL,
+                  "%s; all that is not in its journal is dropped", error_text());
     if (is_shortage(r) || succession->error)
         succession->error = r;
     else if (r < 0)

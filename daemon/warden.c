@@ -4,6 +4,7 @@
 
 #include "daemon/blame.h"
 #include "daemon/dead_letter.h"
+#include "daemon/log.h"
 #include "shm/bell.h"
 #include "shm/lease.h"
 #include "shm/slots.h"
@@ -97,6 +98,9 @@ static struct member *holder_of(const struct hosted *hosted, uint64_t word)
 
 void warden_detach(struct hosted *hosted, struct member *consumer)
 {
+    log_event(LOG_WARNING, "consumer-detached", hosted->channel.name,
+              "consumer \"%s\" (pid %d) of channel \"%s\" passed its ack-timeout, and is detached",
+              consumer->identity.label, consumer->identity.pid, hosted->channel.name);
     consumer->is_detached = true;
     member_record(consumer);
     STOP_POINT(detach_in_ledger);

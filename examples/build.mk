@@ -7,10 +7,11 @@ DEMO := $(BUILD)/examples/demo
 examples: $(EXAMPLES) $(DEMO)
 
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o
+$(BUILD)/examples/embedded: $(SHARED_DAEMON)
 $(DEMO)-scenes: $(BUILD)/obj/examples/demo/scenes.o
 $(EXAMPLES) $(DEMO)-scenes: $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -o $@
+	$(LINK) $(filter %.o $(SHARED_DAEMON),$^) $(WITH_SHARED_LIBRARY) -o $@
 
 $(DEMO): examples/demo/run.sh $(DEMO)-scenes $(PROGRAMS)
 	install $< $@

@@ -42,7 +42,7 @@ static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
 {
     struct lanebus_options options;
 
-    int r = options_read(&options, sizeof options, given, "lanebus_options");
+    int r = sized_read(&options, sizeof options, given, "lanebus_options");
     if (r == 0)
         r = options_check_timeout("timeout_ns", options.timeout_ns);
     if (r == 0)

@@ -40,7 +40,7 @@ static int check_flag(const char *name, int64_t value)
 static int read_options(struct lanebus_consumer_options *options,
                         const struct lanebus_consumer_options *given)
 {
-    int r = options_read(options, sizeof *options, given, "lanebus_consumer_options");
+    int r = sized_read(options, sizeof *options, given, "lanebus_consumer_options");
     if (r < 0 || (r = check_flag("lossy", options->lossy)) < 0 ||
         (r = check_flag("manual_ack", options->manual_ack)) < 0 ||
         (r = check_flag("direct_wake", options->direct_wake)) < 0 ||

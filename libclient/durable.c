@@ -48,7 +48,8 @@ static int try_written(void *context, int64_t *look_by)
 static int wait_written(struct lanebus_producer *producer, uint32_t lanes, int64_t timeout_ns)
 {
     struct channel *channel = producer->writer.channel;
-    struct waiter waiter = { .event = &channel->signals->durable,
+    struct waiter waiter = { .channel = channel,
+                             .event = &channel->signals->durable,
                              .interrupter = producer->waiter.interrupter,
                              .spin = LANEBUS_SPIN_NEVER };
     int r = check_written(&producer->writer, lanes);

@@ -7,29 +7,9 @@
 #include "shm/error.h"
 #include "shm/settings.h"
 
-/* No version will be this long, so a larger `size` is one that was never set. */
-#define OPTIONS_SIZE_MAX 4096
-
-int options_read(void *ours, size_t our_size, const void *theirs, const char *what)
-{
-    memset(ours, 0, our_size);
-    size_t their_size = theirs ? *(const size_t *)theirs : 0;
-    if (theirs && (their_size < sizeof(size_t) || their_size > OPTIONS_SIZE_MAX))
-        return error_set(-EINVAL, "the size of a struct %s is %zu; it must be set to its sizeof",
-                         what, their_size);
-    for (size_t i = our_size; i < their_size; i++)
-        if (((const char *)theirs)[i])
-            return error_set(-E2BIG, "a struct %s sets byte %zu, but ends at %zu in lanebus %s",
-                             what, i, our_size, LANEBUS_VERSION);
-    if (theirs)
-        memcpy(ours, theirs, MIN(our_size, their_size));
-    *(size_t *)ours = our_size;
-    return 0;
-}
-
 int options_read_settings(struct lanebus_settings *ours, const struct lanebus_settings *theirs)
 {
-    int r = options_read(ours, sizeof *ours, theirs, "lanebus_settings");
+    int r = sized_read(ours, sizeof *ours, theirs, "lanebus_settings");
     return r < 0 ? r : settings_check_with_names(ours);
 }
 

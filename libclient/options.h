@@ -1,12 +1,10 @@
-/* Copies structs that start with `size` between a caller's version and this library's. */
+/* Checks and copies what callers pass. */
 #pragma once
 
 #include "lanebus.h"
+#include "shm/sized.h"
 
-/* NULL or a shorter struct reads as zero-filled; a longer one passes if the excess is zero. */
-int options_read(void *ours, size_t our_size, const void *theirs, const char *what);
-
-/* Also checks the values. */
+/* As sized_read(), and checks the values. */
 int options_read_settings(struct lanebus_settings *ours, const struct lanebus_settings *theirs);
 
 /* Writes as much as the caller's `size` has room for. */

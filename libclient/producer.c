@@ -61,7 +61,7 @@ int lanebus_producer_open(struct lanebus *bus, const char *channel,
     struct control_request request;
     struct attachment *attachment;
     *out = NULL;
-    int r = options_read(&ours, sizeof ours, options, "lanebus_producer_options");
+    int r = sized_read(&ours, sizeof ours, options, "lanebus_producer_options");
     if (r == 0 && !channel)
         return ours.settings
                    ? error_set(-EINVAL, "an unbound producer has no channel to require settings of")

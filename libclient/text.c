@@ -36,7 +36,7 @@ int64_t lanebus_settings_format(const struct lanebus_settings *settings, size_t 
                                 char text[LANEBUS_SETTING_TEXT_SIZE])
 {
     struct lanebus_settings ours;
-    options_read(&ours, sizeof ours, settings, "lanebus_settings"); /* at worst, all zeros */
+    sized_read(&ours, sizeof ours, settings, "lanebus_settings"); /* at worst, all zeros */
     return settings_format(&ours, index, text);
 }
 

@@ -89,10 +89,12 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
 
     int r = attempt(context, &deadline);
     if (r == -EAGAIN && is_served && !is_interrupted(waiter)) {
+        PROBE(sleep, waiter->channel, !waiter->may_relay);
         if (block)
             relay_sleep(waiter->channel, &waiter->relay, block, prepared, deadline);
         else
             event_sleep(event, prepared, deadline);
+        PROBE(woken, waiter->channel, !waiter->may_relay);
         r = attempt(context, &deadline); /* before announcing a sleep that may not come */
     }
     store_relaxed(&interrupter->sleeping_on, NULL);

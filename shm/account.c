@@ -32,8 +32,10 @@ void account_after_expiry(struct reader *reader, bool has_passed)
 {
     STOP_POINT(expired_message_passed);
     consumer_count_loss(slot_of(reader), subscription_of(reader), has_passed, has_passed);
-    if (has_passed)
+    if (has_passed) {
+        PROBE_DISCARD(reader->channel, "expired", 1);
         reader_notify(reader); /* that made room, even if nothing is delivered */
+    }
 }
 
 /* Brings the cursor up to a ring's walker, and returns past how many live messages that was. */
@@ -91,8 +93,10 @@ void account_skips(struct reader *reader)
     uint64_t lost = 0;
     for (uint32_t i = 0; i < merge->ring_count; i++)
         lost += skip_in_ring(reader, &merge->sources[merge->rings[i]]);
-    if (reader->options.lossy)
+    if (reader->options.lossy && lost) {
         counter_add(&subscription_of(reader)->skipped, lost);
+        PROBE_DISCARD(reader->channel, "skipped", lost);
+    }
 }
 
 /* Trims the rings of the lanes in a mask. */

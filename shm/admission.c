@@ -247,6 +247,7 @@ int admission_refuse(struct admission *admission, int code)
     const struct census *census = &admission->census;
     const struct channel *channel = census->channel;
     counter_add(&admission->slot->rejected, 1);
+    PROBE_DISCARD(channel, "rejected", 1);
 
     struct lanebus_failure slowest = subscription_identity(channel, census_slowest(census));
     char pid[32] = "";

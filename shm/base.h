@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "shm/probe.h"
 #include "shm/stop_point.h"
 
 #define load_relaxed(p)     atomic_load_explicit(p, memory_order_relaxed)

@@ -17,6 +17,7 @@ bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes)
     full_fence(); /* [asleep] partners: event_prepare(), doorbell_arm() */
     if (!is_awaited(bell))
         return false;
+    PROBE(wake, channel, bell == &channel->signals->room);
     bool direct = event_has_sleeper(&bell->direct), relayed = event_has_sleeper(&bell->relayed);
     if (direct || relayed)
         relay_end_round(bell);

@@ -5,6 +5,7 @@
 #include "shm/geometry.h"
 
 struct channel {
+    char name[LANEBUS_NAME_MAX + 1]; /* first, so that a probe needs only the channel's address */
     struct channel_header *header;   /* the start of the messages object */
     struct channel_signals *signals; /* the start of the cursors object */
     struct producer_slot *slots;
@@ -26,7 +27,6 @@ struct channel {
         uint32_t producers, consumers, subscriptions;
     } backed; /* slots, as the daemon knows them: it cannot trust the header with that */
     _Atomic uint64_t own_lease_moves; /* see lease.h */
-    char name[LANEBUS_NAME_MAX + 1];
 };
 
 /* The mappings are not inherited by a forked child. */

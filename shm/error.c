@@ -6,6 +6,13 @@
 
 static _Thread_local char latest[ERROR_TEXT_SIZE];
 
+void error_mask_controls(char *text)
+{
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = '?';
+}
+
 void error_format(const char *format, ...)
 {
     int saved_errno = errno;
@@ -15,10 +22,7 @@ void error_format(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    /* Users' text is quoted here, and ends up on terminals and in logs. */
-    for (char *c = text; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7f')
-            *c = '?';
+    error_mask_controls(text);
     memcpy(latest, text, strlen(text) + 1);
     errno = saved_errno;
 }

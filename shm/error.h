@@ -9,6 +9,9 @@
 __attribute__((cold, format(printf, 1, 2))) void error_format(const char *format, ...);
 const char *error_text(void);
 
+/* For text that quotes users, and ends up on terminals and in logs. */
+void error_mask_controls(char *text);
+
 /* Each sets the text and yields the negative errno to return. */
 #define error_set(code, ...)  (error_format(__VA_ARGS__), (code))
 #define error_from_errno(...) (error_format(__VA_ARGS__), negative_errno())

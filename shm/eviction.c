@@ -1,5 +1,12 @@
 #include "shm/eviction.h"
 
+static void drop(struct census *census, uint32_t ring, struct drop_count *drops, const char *cause)
+{
+    uint64_t before = load_relaxed(&drops->counted);
+    census_drop(census, ring, drops);
+    PROBE_DISCARD(census->channel, cause, load_relaxed(&drops->counted) - before);
+}
+
 int evict_expired(struct census *census, struct drop_count *drops, int64_t *first_expiry)
 {
     int64_t now = 0;
@@ -24,7 +31,7 @@ int evict_expired(struct census *census, struct drop_count *drops, int64_t *firs
         if (r > 0)
             *first_expiry = MIN(*first_expiry, first->expiry);
         if (passed)
-            census_drop(census, ring, drops);
+            drop(census, ring, drops, "expired");
     }
     return 0;
 }
@@ -54,7 +61,7 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
     if (!oldest)
         return channel_damaged(census->channel, "it counts messages that it does not hold");
     walker_step(oldest);
-    census_drop(census, oldest->ring, drops);
+    drop(census, oldest->ring, drops, "evicted");
     return 0;
 }
 

@@ -212,8 +212,11 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
             pins_release(&reader->pins);
     } while (r == NEXT_CANDIDATE);
 
-    if (r == 0)
+    if (r == 0) {
         message->missed = account_take_untold(reader);
+        PROBE(receive, reader->channel, message->priority, message->size, message->serial,
+              message->sender);
+    }
     return keep && r == -EAGAIN ? r : conclude(reader, r);
 }
 

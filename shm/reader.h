@@ -106,6 +106,8 @@ ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_messag
     walker->at = next;
     walker->position = position;
     position_publish(source->cursor, position);
+    PROBE(receive, reader->channel, reader->latest.priority, size, message->serial,
+          reader->latest.sender);
     STOP_POINT(plain_cursor_moved);
     __builtin_prefetch(next + READ_AHEAD);
     return 0;

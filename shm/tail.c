@@ -12,6 +12,7 @@ static int find_end(struct tail *tail, struct channel *channel, uint32_t ring, s
     *tail = (struct tail){ .sent = TAIL_STATE_ALL,
                            .count = &channel_ring(channel, ring)->tail,
                            .number = ring,
+                           .lane = ring % LANES,
                            .lane_bit = 1u << ring % LANES };
     if (!ring_exists(channel, ring))
         return 0;

@@ -182,6 +182,7 @@ int writer_admit_all(struct writer *writer, const struct position amounts[LANES]
 
 int writer_count_unsent(struct writer *writer, int result)
 {
+    PROBE_DISCARD(writer->channel, result == LANEBUS_UNHEARD ? "unheard" : "discarded", 1);
     if (result == LANEBUS_UNHEARD)
         counter_add(&writer->admission.slot->unheard, 1);
     else

@@ -129,6 +129,8 @@ ALWAYS_INLINE struct draft writer_draft_at(struct tail *tail, size_t size)
 ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, char *at, uint64_t word,
                                  size_t footprint)
 {
+    PROBE(send, writer->channel, tail->lane, record_size(word), writer->ticket,
+          writer->origin.sender);
     tail_commit(tail, at, word, footprint, writer->ticket++);
     const char *ahead = at + footprint + WRITE_AHEAD;
     prefetch_for_write(ahead);

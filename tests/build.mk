@@ -14,9 +14,10 @@ TEST_SUPPORT := $(call objects,tests/support/*.c)
 $(TEST_PROGRAMS) $(BUILD)/tests/qos_cases $(BUILD)/tests/flood_times: $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o \
     $(TEST_SUPPORT) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
+	$(LINK) $(filter %.o $(SHARED_DAEMON),$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
 
 $(BUILD)/tests/test_model: $(call objects,tests/model/*.c)
+$(BUILD)/tests/test_embed: $(SHARED_DAEMON)
 $(BUILD)/tests/test_wrap: $(call objects,tests/wrap/*.c)
 
 # Only for these goals, which cannot get in each other's way. A -j on the command line wins.

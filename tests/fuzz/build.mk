@@ -38,6 +38,6 @@ $(BUILD)/fuzz_channel: $(call objects,tests/fuzz/peers.c tests/fuzz/scribbler.c)
 $(BUILD)/fuzz_channel $(BUILD)/fuzz_control: $(call objects,tests/fuzz/steps.c)
 
 $(addprefix $(BUILD)/fuzz_,$(FUZZ_NAMES)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
-    $(LIBRARY_OBJECTS) $(filter-out %/main.o,$(call objects,daemon/*.c journal/*.c)) \
+    $(LIBRARY_OBJECTS) $(call objects,daemon/*.c journal/*.c) \
     $(call objects,tests/fuzz/accounts.c tests/fuzz/gaps.c tests/fuzz/loads.c)
 	$(LINK) -fsanitize=fuzzer $(FUZZ_WRAPPED:%=-Wl,--wrap=%) $^ -luring -linih -o $@

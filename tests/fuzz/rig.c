@@ -128,7 +128,10 @@ static void start_daemon(void)
 {
     rig_is_in_daemon = true;
     config = CONFIG_BUILT_IN;
-    require(server_open(&rig.server, rig.bus_folder, rig.folder, &config, LOOP_EPOLL) == 0);
+    struct lanebusd_options options = { .directory = rig.bus_folder,
+                                        .state_directory = rig.folder,
+                                        .io = LANEBUSD_IO_EPOLL };
+    require(server_open(&rig.server, &options, &config) == 0);
     turn_end = (struct watch){ .fd = eventfd(1, EFD_CLOEXEC), .on_readable = end_turn };
     require(loop_watch(rig.server.loop, &turn_end) == 0);
     rig_is_in_daemon = false;

@@ -1,6 +1,8 @@
-#include "daemon/background.h"
+#include "lanebusd/background.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,16 +35,16 @@ int background_fork(void)
     return ends[1];
 }
 
-int background_ready(int pipe_fd, const struct home *home)
+int background_ready(int pipe_fd, const char *directory)
 {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    int log = openat(home->directory_fd, "log",
-                     O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (nothing < 0 || log < 0 || (home->directory[0] == '/' && chdir("/") < 0) ||
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/log", directory);
+    int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (nothing < 0 || log < 0 || (directory[0] == '/' && chdir("/") < 0) ||
         dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 ||
         dup2(log, STDERR_FILENO) < 0 || write(pipe_fd, "", 1) < 0)
-        return error_from_errno("cannot move to the background, with a log in %s: %m",
-                                home->directory);
+        return error_from_errno("cannot move to the background, with a log in %s: %m", directory);
     close(nothing);
     close(log);
     close(pipe_fd);
