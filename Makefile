@@ -71,11 +71,11 @@ $(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c shm/control.c shm/error.c) $(
 JOURNAL_READER := $(addprefix journal/,contents.c folder.c format.c scan.c) \
     $(addprefix shm/,accounts.c control.c error.c name.c quantity.c settings.c)
 
-$(BUILD)/bin/lanebus: $(call objects,cli/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY)
+$(BUILD)/bin/lanebus: $(call objects,cli/*.c cli/*/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $^ -ljansson -o $@
+	$(LINK) $(filter %.o,$^) $(STATIC_LIBRARY) -ljansson -lncursesw -lm -o $@
 
--include examples/build.mk models/build.mk perf/build.mk tests/build.mk
+-include examples/build.mk models/build.mk packaging/build.mk perf/build.mk tests/build.mk
 
 C_FILES := $(wildcard */*.[ch] */*/*.[ch])
 # Folders may take out files whose headers this machine lacks, and add flags.
@@ -86,7 +86,7 @@ cross-check:
 	$(MAKE) BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc \
 	    CPPFLAGS='$(CPPFLAGS) -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' \
 	    $(BUILD)/arm/lib/liblanebus.so \
-	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c daemon/*.c journal/*.c lanebusd/*.c))
+	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c cli/*/*.c daemon/*.c journal/*.c lanebusd/*.c))
 
 format:
 	clang-format -i $(C_FILES)
