@@ -46,6 +46,15 @@ TIDY_FLAGS += $(PERF_PEER_FLAGS)
 PERF_OBJECTS := $(call objects,$(filter-out $(PERF_ABSENT),$(wildcard perf/*.c perf/*/*.c)))
 PERF_CHOICES := $(BUILD)/obj/perf/choices
 
+# `lanebus bench` has the same driver, built for any CPU and without the peers.
+DRIVER_SOURCES := cpus folders memory payload placement player process run series service \
+    lanebus/bus lanebus/receiver lanebus/sender transports/socket workloads/latency workloads/stream
+$(BUILD)/bin/lanebus: $(DRIVER_SOURCES:%=$(BUILD)/obj/driver/%.o)
+
+$(BUILD)/obj/driver/%.o: perf/%.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
 .PHONY: bench bench-smoke perf-force
 
 bench: $(PERF)

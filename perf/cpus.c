@@ -4,10 +4,11 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* Remembered, because pinning hides it. */
+static cpu_set_t allowed; /* remembered, because pinning hides it */
+static unsigned first_cpu;
+
 static const cpu_set_t *allowed_cpus(void)
 {
-    static cpu_set_t allowed;
     if (CPU_COUNT(&allowed) == 0 && sched_getaffinity(0, sizeof allowed, &allowed) < 0)
         err(EXIT_FAILURE, "cannot read the allowed CPUs");
     return &allowed;
@@ -24,12 +25,25 @@ unsigned cpus_count(void)
     return (unsigned)CPU_COUNT(allowed_cpus());
 }
 
+bool cpus_include(unsigned cpu)
+{
+    return CPU_ISSET(cpu, allowed_cpus());
+}
+
+void cpus_choose(unsigned first, unsigned second)
+{
+    CPU_ZERO(&allowed);
+    CPU_SET(first, &allowed);
+    CPU_SET(second, &allowed);
+    first_cpu = first;
+}
+
 void cpus_pin(unsigned seat)
 {
     unsigned to_pass = seat % cpus_count();
-    int cpu = 0;
+    unsigned cpu = first_cpu;
     while (!CPU_ISSET(cpu, allowed_cpus()) || to_pass-- > 0)
-        cpu++;
+        cpu = (cpu + 1) % CPU_SETSIZE;
 
     cpu_set_t only;
     CPU_ZERO(&only);

@@ -2,7 +2,13 @@
 #ifndef PERF_CPUS_H
 #define PERF_CPUS_H
 
+#include <stdbool.h>
+
 unsigned cpus_count(void);
+bool cpus_include(unsigned cpu);
+
+/* From now on these are the only CPUs, as seats 0 and 1. They may be the same. */
+void cpus_choose(unsigned first, unsigned second);
 
 /* Both act on the calling thread alone. Seats count the allowed CPUs from 0, and wrap. */
 void cpus_pin(unsigned seat);

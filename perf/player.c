@@ -56,7 +56,7 @@ void player_close_ends(struct player *player)
 /* Comes after the opens, so that a transport's own threads stay free to use any CPU. */
 static void take_seat(const struct player *player)
 {
-    if (player->link.crowded)
+    if (player->link.crowded || player->run->unpinned)
         cpus_unpin();
     else
         cpus_pin(player->number);
@@ -66,7 +66,7 @@ static void take_seat(const struct player *player)
  * CPU that has been idle in between may have moved. */
 static void probe_placement(struct player *player, double *round_trip_ns)
 {
-    if (player->link.index != 0)
+    if (player->link.index != 0 || player->run->unpinned)
         return;
     if (player->link.crowded)
         cpus_pin(!is_producer(player));

@@ -10,6 +10,7 @@ struct run {
     const struct transport *transport;
     struct shape shape;
     int64_t warm_up_ns, duration_ns;
+    bool unpinned; /* the scheduler places the players, and their placement is not probed */
 };
 
 #define MAX_PARTS 8
@@ -17,7 +18,7 @@ struct run {
 struct result {
     double parts[MAX_PARTS]; /* instead of the figure, if the workload names them */
     double figure;         /* in the workload's unit; the median of the samples, if there are any */
-    struct series samples; /* the caller clears it */
+    struct series samples; /* sorted; the caller clears it */
     double probe_before_ns, probe_after_ns;
 };
 

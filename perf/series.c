@@ -26,14 +26,19 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double percentile(double *values, size_t count, double percent)
+double percentile_of_sorted(const double *values, size_t count, double percent)
 {
-    qsort(values, count, sizeof *values, compare);
     double rank = percent / 100 * (double)(count - 1);
     size_t below = (size_t)rank;
     if (below + 1 == count)
         return values[below];
     return values[below] + (rank - (double)below) * (values[below + 1] - values[below]);
+}
+
+double percentile(double *values, size_t count, double percent)
+{
+    qsort(values, count, sizeof *values, compare);
+    return percentile_of_sorted(values, count, percent);
 }
 
 double series_percentile(struct series *series, double percent)

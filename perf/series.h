@@ -17,4 +17,6 @@ void series_clear(struct series *series);
 double percentile(double *values, size_t count, double percent);
 double series_percentile(struct series *series, double percent);
 
+double percentile_of_sorted(const double *values, size_t count, double percent);
+
 #endif

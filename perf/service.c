@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "perf/memory.h"
@@ -33,20 +34,41 @@ static void read_log_head(const char *directory, char head[LOG_HEAD_SIZE])
     head[length > 0 ? length : 0] = '\0';
 }
 
-pid_t service_start(const char *directory, char *const arguments[], char *const settings[])
+/* Returns only if that fails. */
+static void execute(const char *directory, char *const arguments[], char *const settings[])
 {
-    /* SIGTERM, because a daemon may have shared memory to remove. */
-    pid_t pid = process_fork(SIGTERM);
-    if (pid != 0)
-        return pid;
-
     int log = open_log(directory, O_WRONLY | O_CREAT | O_APPEND);
-    if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
-        err(EXIT_FAILURE, "cannot make a log in %s", directory);
+    if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0) {
+        warn("cannot make a log in %s", directory);
+        return;
+    }
     for (; *settings; settings++)
         putenv(*settings);
     execvp(arguments[0], arguments);
-    err(EXIT_FAILURE, "cannot run %s", arguments[0]);
+    warn("cannot run %s", arguments[0]);
+}
+
+pid_t service_start(const char *directory, char *const arguments[], char *const settings[])
+{
+    int failure[2]; /* an exec closes it with nothing written */
+    if (pipe2(failure, O_CLOEXEC) < 0) {
+        warn("cannot make a pipe");
+        return -1;
+    }
+    /* SIGTERM, because a daemon may have shared memory to remove. */
+    pid_t pid = process_fork(SIGTERM);
+    if (pid == 0) {
+        execute(directory, arguments, settings);
+        fflush(stderr);
+        (void)!write(failure[1], "", 1);
+        _exit(EXIT_FAILURE);
+    }
+    close(failure[1]);
+    bool failed = read(failure[0], &(char){ 0 }, 1) > 0;
+    close(failure[0]);
+    if (failed)
+        waitpid(pid, NULL, 0);
+    return failed ? -1 : pid;
 }
 
 bool service_log_contains(const char *directory, const char *text)

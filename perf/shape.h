@@ -43,6 +43,7 @@ struct shape {
     bool confirm;      /* the consumer acknowledges each message */
     bool unbound;      /* each send names the channel */
     bool direct_wake;  /* the producer wakes every sleeper itself */
+    bool never_spin;   /* a blocking receive sleeps at once */
     bool pipelined;    /* persistent sends do not wait, and a flush ends the burst */
     bool transacted;   /* sends are grouped by TRANSACTION_LENGTH */
     unsigned channels; /* behind a set */

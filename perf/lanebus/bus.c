@@ -22,13 +22,14 @@ pid_t bus_start(const char *directory, const struct shape *shape)
         warn("cannot find this program's folder");
         return -1;
     }
-    char *program = format("%s/lanebusd", dirname(self));
+    char *beside = format("%s/lanebusd", dirname(self));
+    char *program = access(beside, X_OK) == 0 ? beside : "lanebusd";
     char *state =
         format("LANEBUS_STATE_DIR=%s/%sstate", directory, shape->persistent ? DISK_LINK "/" : "");
     pid_t daemon = service_start(directory, (char *[]){ program, "--dir", (char *)directory, NULL },
                                  (char *[]){ state, NULL });
     free(state);
-    free(program);
+    free(beside);
     free(self);
     return daemon;
 }
@@ -135,6 +136,7 @@ struct lanebus_consumer *bus_open_consumer(const struct shape *shape, const char
         .settings = &settings,
         .lossy = shape->lossy,
         .direct_wake = shape->direct_wake,
+        .spin = shape->never_spin ? LANEBUS_SPIN_NEVER : LANEBUS_SPIN_ADAPTIVE,
         .context = context,
     };
     if (shape->persistent) /* only a static channel can be; consumers open first */

@@ -31,7 +31,7 @@ static void store_backlog(struct sender *sender)
     }
 }
 
-struct sender *sender_open(const struct link *link)
+struct sender *bus_sender_open(const struct link *link)
 {
     const struct shape *shape = &link->shape;
     struct sender *sender = allocate(sizeof *sender);
@@ -131,7 +131,7 @@ static void send_transactions(struct sender *sender, struct tally *tally, size_t
     }
 }
 
-void sender_send(struct sender *sender, struct tally *tally, size_t count)
+void bus_sender_send(struct sender *sender, struct tally *tally, size_t count)
 {
     if (sender->link.shape.batch)
         send_batches(sender, tally, count);
@@ -152,7 +152,7 @@ void sender_send(struct sender *sender, struct tally *tally, size_t count)
         bus_check(lanebus_flush(sender->producer, LANEBUS_FOREVER), "flush");
 }
 
-void sender_close(struct sender *sender)
+void bus_sender_close(struct sender *sender)
 {
     if (sender->link.shape.confirm) /* the consumers have finished, so it need not wait */
         bus_check(lanebus_wait_acknowledged(sender->producer, 0, NULL, NULL), "wait_acknowledged");

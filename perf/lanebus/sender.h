@@ -5,8 +5,8 @@
 #include "perf/transport.h"
 
 /* As in struct transport. */
-struct sender *sender_open(const struct link *link);
-void sender_send(struct sender *sender, struct tally *tally, size_t count);
-void sender_close(struct sender *sender);
+struct sender *bus_sender_open(const struct link *link);
+void bus_sender_send(struct sender *sender, struct tally *tally, size_t count);
+void bus_sender_close(struct sender *sender);
 
 #endif

@@ -7,6 +7,9 @@
 /* The producer spins for the last stretch, so that its timer's lateness is not measured. */
 #define SPIN_TIME (300 * MICROSECOND)
 
+/* A producer that is this far behind when the time is up gives up the rest of its schedule. */
+#define HOPELESS_DELAY SECOND
+
 static int64_t due_time(const struct player *player, uint64_t message)
 {
     return player->start + (int64_t)message * player->run->shape.period_ns;
@@ -21,12 +24,16 @@ static uint64_t message_count(const struct player *player)
 static void produce(struct player *player)
 {
     uint64_t count = message_count(player);
-    for (uint64_t i = 0; i < count; i++) {
-        int64_t due = due_time(player, i);
-        if (due - clock_now() > SPIN_TIME)
+    bool is_last = false;
+    for (uint64_t i = 0; !is_last; i++) {
+        int64_t due = due_time(player, i), now = clock_now();
+        is_last = i + 1 == count || (now > player->end && now - due > HOPELESS_DELAY);
+        if (is_last)
+            player_promise_total(player, 1);
+        if (due - now > SPIN_TIME)
             clock_sleep_until(due - SPIN_TIME);
         while (clock_now() < due)
-            continue;
+            link_idle(&player->link);
         player_send(player, 1);
         if (player->run->shape.urgent)
             atomic_store_explicit(&player->board->announced, i + 1, memory_order_release);
@@ -35,14 +42,13 @@ static void produce(struct player *player)
 
 static void consume(struct player *player)
 {
-    uint64_t count = message_count(player);
-    for (uint64_t i = 0; i < count; i++) {
+    for (uint64_t i = 0; player_expects_more(player); i++) {
         /* Any earlier receive would eat into the backlog that the message is to overtake. */
         while (player->run->shape.urgent && player->board->announced <= i)
             link_idle(&player->link);
         player_receive(player, 1);
         int64_t now = clock_now(), due = due_time(player, i);
-        if (due >= player->measure_from)
+        if (due >= player->measure_from || !player_expects_more(player))
             player_sample(player, (double)(now - due));
     }
 }

@@ -1,0 +1,13 @@
+/* The files that `lanebus bench` can write. Each writer returns an exit status. */
+#ifndef CLI_BENCH_DOCUMENTS_H
+#define CLI_BENCH_DOCUMENTS_H
+
+#include <stdio.h>
+
+#include "cli/bench/trial.h"
+
+typedef int document_writer(FILE *file, const struct trials *trials, const struct plan *plan);
+
+document_writer document_json, document_svg;
+
+#endif
