@@ -57,10 +57,11 @@ $(SHARED_LIBRARY) $(SHARED_DAEMON): %: %.0
 	ln -sf $(<F) $@
 
 # One object with its internal names made local, so that they cannot clash with a program's.
+# The base of the probes is one symbol for a whole program.
 $(STATIC_LIBRARY) $(STATIC_DAEMON): $(BUILD)/lib/lib%.a:
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib $(filter %.o,$^) -o $(BUILD)/obj/$*.o
-	objcopy --localize-hidden $(BUILD)/obj/$*.o
+	objcopy --wildcard -G '$*_*' -G _.stapsdt.base $(BUILD)/obj/$*.o
 	$(AR) rcs $@ $(BUILD)/obj/$*.o
 
 $(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c shm/control.c shm/error.c) $(STATIC_DAEMON)
