@@ -13,7 +13,6 @@
 #include "cli/transaction.h"
 
 #define BATCH_SIZE 256
-#define UNSTATED   (-1)
 
 struct pub {
     char **messages; /* ends in NULL, as argv does */
@@ -28,9 +27,7 @@ enum { KEY_FILE = FIRST_OTHER_KEY, KEY_WAIT_FOR, KEY_DELIVERY_MODE, KEY_TRANSACT
 
 static const struct argp_option options[] = {
     { "priority", KEY_PRIORITY, "N", .doc = PRIORITY_HELP },
-    { "ttl", KEY_TTL, "DURATION",
-      .doc = "Let each message expire after this long, as in 250ms; 0 for never (default: the "
-             "channel's)" },
+    { "ttl", KEY_TTL, "DURATION", .doc = TTL_HELP },
     { "delivery-mode", KEY_DELIVERY_MODE, "MODE",
       .doc = "persistent or transient (default: persistent if the channel has persist=all)" },
     { "transaction", KEY_TRANSACTION,
@@ -38,9 +35,7 @@ static const struct argp_option options[] = {
     { "file", KEY_FILE, "FILE", .doc = "Send FILE as one message; - is standard input" },
     { "property", KEY_PROPERTY, PROPERTY_FORM, .doc = "Give each message " PROPERTY_HELP },
     { "wait-for", KEY_WAIT_FOR, "N", .doc = "First wait until N consumers are attached" },
-    { "timeout", KEY_TIMEOUT, "DURATION",
-      .doc = "Fail after waiting this long for the consumers or for their acknowledgements "
-             "(default: forever), or for room for one message or for the disk (default: 10s)" },
+    { "timeout", KEY_TIMEOUT, "DURATION", .doc = SEND_TIMEOUT_HELP },
     { 0 },
 };
 
@@ -105,22 +100,13 @@ static const struct syntax syntax = {
     .settings = SETTINGS_TO_REQUIRE,
 };
 
-static int64_t wait_timeout(const struct pub *pub)
+static int prepare(const struct pub *pub, struct sender *sender)
 {
-    return pub->send.timeout_ns == UNSTATED ? LANEBUS_FOREVER : pub->send.timeout_ns;
-}
-
-static int prepare_producer(const struct pub *pub, struct lanebus_producer *producer)
-{
-    int r = lanebus_producer_set_delivery_mode(producer, pub->delivery_mode);
+    int r = lanebus_producer_set_delivery_mode(sender->producer, pub->delivery_mode);
     if (r == 0)
-        r = lanebus_producer_set_pipelined(producer, true);
-    if (r == 0 && pub->send.timeout_ns != UNSTATED)
-        r = lanebus_producer_set_timeout(producer, pub->send.timeout_ns);
-    if (r == 0 && pub->wait_for > 0)
-        r = lanebus_producer_wait_consumers(producer, pub->wait_for, wait_timeout(pub));
+        r = sender_prepare(sender, pub->wait_for);
     if (r == 0 && pub->transaction)
-        r = lanebus_transaction_begin(producer);
+        r = lanebus_transaction_begin(sender->producer);
     return status_of(r);
 }
 
@@ -161,8 +147,6 @@ static int send_input(const struct pub *pub, struct sender *sender, struct reade
 
 static int send_all(const struct pub *pub, struct sender *sender, struct reader *reader)
 {
-    sender->is_persistent =
-        lanebus_producer_qos(sender->producer).delivery_mode == LANEBUS_PERSISTENT;
     int status =
         pub->messages ? send_arguments(sender, pub->messages) : send_input(pub, sender, reader);
     if (pub->transaction)
@@ -182,18 +166,18 @@ static int publish(struct lanebus *bus, const struct arguments *arguments, struc
     if (status != EXIT_SUCCESS)
         return status;
 
-    status = prepare_producer(pub, sender.producer);
+    status = prepare(pub, &sender);
     if (status == EXIT_SUCCESS)
         status = send_all(pub, &sender, reader);
     if (status == EXIT_SUCCESS)
-        status = confirmation_await(&sender, wait_timeout(pub));
+        status = confirmation_await(&sender, send_options_patience(&pub->send));
     sender_finish(&sender, status);
     return status;
 }
 
 int command_pub(int argc, char **argv)
 {
-    struct pub pub = { .send = send_options_default(UNSTATED) };
+    struct pub pub = { .send = send_options_default(TIMEOUT_UNSTATED) };
     struct arguments arguments = arguments_parse(&syntax, argc, argv, &pub);
     struct reader reader;
     struct lanebus *bus = NULL;

@@ -27,6 +27,11 @@ error_t send_options_parse(struct send_options *options, int key, const char *va
     }
 }
 
+int64_t send_options_patience(const struct send_options *options)
+{
+    return options->timeout_ns == TIMEOUT_UNSTATED ? LANEBUS_FOREVER : options->timeout_ns;
+}
+
 struct lanebus_qos send_options_qos(const struct send_options *options,
                                     const struct lanebus_producer *producer)
 {

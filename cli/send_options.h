@@ -1,4 +1,4 @@
-/* The options of the commands that send: `pub` and `request`. */
+/* The options of the commands that send: `pub`, `request` and `replay`. */
 #ifndef CLI_SEND_OPTIONS_H
 #define CLI_SEND_OPTIONS_H
 
@@ -9,6 +9,13 @@
 enum { KEY_PRIORITY = FIRST_OPTION_KEY, KEY_TTL, KEY_PROPERTY, KEY_TIMEOUT, FIRST_OTHER_KEY };
 
 #define PRIORITY_HELP "0 to 9, higher first (default: the channel's)"
+#define TTL_HELP                                                                                   \
+    "Let each message expire after this long, as in 250ms; 0 for never (default: the channel's)"
+#define SEND_TIMEOUT_HELP                                                                          \
+    "Fail after waiting this long for the consumers or for their acknowledgements "                \
+    "(default: forever), or for room for one message or for the disk (default: 10s)"
+
+#define TIMEOUT_UNSTATED (-1)
 
 struct send_options {
     struct lanebus_settings qos; /* priority and ttl, which obey the rules of those settings */
@@ -21,6 +28,9 @@ struct send_options send_options_default(int64_t timeout_ns);
 /* As an argp parser. */
 error_t send_options_parse(struct send_options *options, int key, const char *value,
                            struct argp_state *state);
+
+/* How long to wait for consumers and for acknowledgements. */
+int64_t send_options_patience(const struct send_options *options);
 
 /* The producer's QoS, with what the options state. */
 struct lanebus_qos send_options_qos(const struct send_options *options,

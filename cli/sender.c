@@ -14,6 +14,19 @@ static void warn_of_losses(struct sender *sender, bool last)
                plural(sender->discarded), channel);
 }
 
+int sender_prepare(struct sender *sender, unsigned consumers)
+{
+    struct lanebus_producer *producer = sender->producer;
+    const struct send_options *options = sender->options;
+    sender->is_persistent = lanebus_producer_qos(producer).delivery_mode == LANEBUS_PERSISTENT;
+    int r = lanebus_producer_set_pipelined(producer, true);
+    if (r == 0 && options->timeout_ns != TIMEOUT_UNSTATED)
+        r = lanebus_producer_set_timeout(producer, options->timeout_ns);
+    if (r == 0 && consumers > 0)
+        r = lanebus_producer_wait_consumers(producer, consumers, send_options_patience(options));
+    return r;
+}
+
 int sender_send(struct sender *sender, const struct iovec *messages, size_t count)
 {
     struct lanebus_qos qos = send_options_qos(sender->options, sender->producer);

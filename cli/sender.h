@@ -23,6 +23,10 @@ static inline uint64_t sender_unstored(const struct sender *sender)
     return sender->unheard + sender->discarded;
 }
 
+/* Readies an open producer for a stream of messages, and waits until it has that many consumers.
+ * Returns 0 or the library's error. */
+int sender_prepare(struct sender *sender, unsigned consumers);
+
 /* Stops at the first message that is refused. Returns an exit status. */
 int sender_send(struct sender *sender, const struct iovec *messages, size_t count);
 

@@ -9,6 +9,7 @@
 
 static _Atomic bool requested, has_deadline;
 static struct lanebus_consumer *_Atomic waiting_consumer;
+static struct lanebus_set *_Atomic waiting_set;
 
 static void give_up(int signal_number)
 {
@@ -27,6 +28,9 @@ static void request(int signal_number)
     struct lanebus_consumer *consumer = waiting_consumer;
     if (consumer)
         lanebus_consumer_interrupt(consumer);
+    struct lanebus_set *set = waiting_set;
+    if (set)
+        lanebus_set_interrupt(set);
 }
 
 void shutdown_catch_signals(enum shutdown_patience patience)
@@ -42,6 +46,11 @@ void shutdown_catch_signals(enum shutdown_patience patience)
 void shutdown_interrupts(struct lanebus_consumer *consumer)
 {
     waiting_consumer = consumer;
+}
+
+void shutdown_interrupts_set(struct lanebus_set *set)
+{
+    waiting_set = set;
 }
 
 bool shutdown_requested(void)

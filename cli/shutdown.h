@@ -11,8 +11,9 @@ enum shutdown_patience {
 
 void shutdown_catch_signals(enum shutdown_patience patience);
 
-/* Names the consumer whose wait a signal ends. Pass NULL before closing it. */
+/* Each names whose wait a signal ends. Pass NULL before closing that. */
 void shutdown_interrupts(struct lanebus_consumer *consumer);
+void shutdown_interrupts_set(struct lanebus_set *set);
 
 bool shutdown_requested(void);
 

@@ -39,7 +39,10 @@ enum journal_flag {
 struct journal_record {
     uint32_t checksum; /* of the rest and the body, seeded with the salt + the record's offset */
     uint32_t size;     /* of the body */
-    uint32_t batch;
+    union {
+        uint32_t batch;
+        uint32_t size_check; /* in a recording */
+    };
     uint8_t type, flags;
     uint16_t ring; /* of a message: its producer's slot * 10 + its priority */
 };
@@ -49,7 +52,7 @@ struct journal_message {
     uint64_t seq; /* its place in its ring */
     uint64_t ticket, sender;
     int64_t sent;   /* ns since the Unix epoch */
-    int64_t expiry; /* ns since boot, or INT64_MAX */
+    int64_t expiry; /* ns since boot, or INT64_MAX; a recording has the message's moment here */
     int32_t pid;
     uint32_t uid;
 };
@@ -90,10 +93,32 @@ static inline uint64_t journal_padded(uint64_t size)
     return (size + JOURNAL_ALIGN - 1) / JOURNAL_ALIGN * JOURNAL_ALIGN;
 }
 
+static inline uint64_t journal_footprint(const struct journal_record *record)
+{
+    return sizeof *record + journal_padded(record->size);
+}
+
 static inline const void *journal_body(const struct journal_record *record)
 {
     return record + 1;
 }
+
+/* Recordings have the same header and records, under a magic and a version of their own. */
+struct journal_kind {
+    const char *magic, *noun;
+    uint32_t version;
+};
+
+#define JOURNAL_KIND (&(const struct journal_kind){ JOURNAL_MAGIC, "journal", JOURNAL_VERSION })
+
+struct journal_header journal_header_make(const struct journal_kind *kind, uint64_t salt,
+                                          const char *boot_id);
+
+/* -EBADMSG: it is of another kind, or damaged. -EPROTO: it is of a later version. */
+int journal_header_check(const struct journal_header *header, const struct journal_kind *kind);
+
+/* Pads a record whose other fields and body are in place, and gives it its checksum. */
+void journal_record_seal(struct journal_record *record, uint64_t salt, uint64_t offset);
 
 uint32_t journal_header_checksum(const struct journal_header *header);
 uint32_t journal_record_checksum(const struct journal_record *record, uint64_t salt,

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lanebus.h"
 #include "shm/error.h"
 
 static int map_file(struct journal_scan *scan, int fd)
@@ -39,16 +38,8 @@ int journal_scan_open(struct journal_scan *scan, int folder_fd, const char *file
     if (r < 0)
         return r;
 
-    const struct journal_header *header = scan->header = (const void *)scan->data;
-    if (memcmp(header->magic, JOURNAL_MAGIC, sizeof header->magic) != 0)
-        return error_set(-EBADMSG, "it does not start as a journal does");
-    if (header->version != JOURNAL_VERSION)
-        return error_set(
-            -EPROTO, "it has format version %u, and lanebus " LANEBUS_VERSION " reads version %d",
-            header->version, JOURNAL_VERSION);
-    return header->checksum == journal_header_checksum(header)
-               ? 0
-               : error_set(-EBADMSG, "its header is damaged");
+    scan->header = (const void *)scan->data;
+    return journal_header_check(scan->header, JOURNAL_KIND);
 }
 
 void journal_scan_close(struct journal_scan *scan)
@@ -58,16 +49,11 @@ void journal_scan_close(struct journal_scan *scan)
     scan->data = NULL;
 }
 
-static size_t footprint(const struct journal_record *record)
-{
-    return sizeof *record + journal_padded(record->size);
-}
-
 static const struct journal_record *record_at(const struct journal_scan *scan, size_t offset)
 {
     const struct journal_record *record = (const void *)(scan->data + offset);
     if (offset + sizeof *record > scan->size || record->type < JOURNAL_DESCRIPTION ||
-        record->type > JOURNAL_BATCH_END || footprint(record) > scan->size - offset)
+        record->type > JOURNAL_BATCH_END || journal_footprint(record) > scan->size - offset)
         return NULL;
     /* Each batch takes room, which spares most of a damaged stretch the checksum. */
     bool is_plausible = record->batch >= scan->batch &&
@@ -92,7 +78,7 @@ static uint32_t find_last_batch(const struct journal_scan *scan)
     for (size_t offset = scan->offset; (offset = find_record(scan, offset)) < scan->size;) {
         const struct journal_record *record = (const void *)(scan->data + offset);
         last = record->batch > last ? record->batch : last;
-        offset += footprint(record);
+        offset += journal_footprint(record);
     }
     return last;
 }
@@ -135,7 +121,7 @@ const struct journal_record *journal_scan_next(struct journal_scan *scan)
     if (!record && pass_hole(scan))
         record = (const void *)(scan->data + scan->offset);
     if (record) {
-        scan->offset += footprint(record);
+        scan->offset += journal_footprint(record);
         scan->batch += record->type == JOURNAL_BATCH_END;
     }
     return record;

@@ -78,10 +78,7 @@ void segment_open(struct segment *segment, int folder_fd, const char *name, cons
     if (segment->fd < 0 || getrandom(&segment->salt, sizeof segment->salt, 0) < 0)
         note(segment, negative_errno());
 
-    struct journal_header header = { .version = JOURNAL_VERSION, .salt = segment->salt };
-    memcpy(header.magic, JOURNAL_MAGIC, sizeof header.magic);
-    snprintf(header.boot_id, sizeof header.boot_id, "%s", boot_id);
-    header.checksum = journal_header_checksum(&header);
+    struct journal_header header = journal_header_make(JOURNAL_KIND, segment->salt, boot_id);
     char *room = make_room(segment, sizeof header);
     if (room)
         segment->used = (char *)mempcpy(room, &header, sizeof header) - room;
@@ -117,11 +114,9 @@ void segment_add(struct segment *segment, enum journal_type type, unsigned flags
 {
     struct journal_record *record =
         (struct journal_record *)(segment->buffers[0].data + segment->used);
-    *record = (struct journal_record){ 0, size, segment->batch, type, flags, ring };
-    if (size % JOURNAL_ALIGN)
-        memset((char *)(record + 1) + size, 0, journal_padded(size) - size);
-    record->checksum = journal_record_checksum(record, segment->salt, segment_size(segment));
-    segment->used += sizeof *record + journal_padded(size);
+    *record = (struct journal_record){ 0, size, { segment->batch }, type, flags, ring };
+    journal_record_seal(record, segment->salt, segment_size(segment));
+    segment->used += journal_footprint(record);
 }
 
 void segment_append(struct segment *segment, enum journal_type type, unsigned flags,

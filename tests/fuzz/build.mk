@@ -8,6 +8,7 @@ FUZZ_OPTIONS_channel := -runs=500 -max_len=2048 -len_control=0
 FUZZ_OPTIONS_control := -runs=1200 -max_len=1024 -len_control=0
 FUZZ_OPTIONS_journal := -runs=2000 -max_len=8192 tests/fixtures/journal-v1
 FUZZ_OPTIONS_properties := -runs=300000 -dict=tests/fuzz/properties.dict
+FUZZ_OPTIONS_recording := -runs=20000 -max_len=2048 tests/fixtures/recording-v1
 FUZZ_OPTIONS_replies := -runs=50000
 FUZZ_OPTIONS_settings := -runs=50000 -len_control=10 -dict=tests/fuzz/settings.dict
 
@@ -35,6 +36,7 @@ $(FUZZ_WITH_RIG): $(call objects,tests/fuzz/rig.c tests/fuzz/cells.c)
 $(FUZZ_WITH_RIG): FUZZ_WRAPPED += clock_gettime madvise mmap mremap munmap ppoll \
     pthread_clockjoin_np shm_open shm_unlink
 $(BUILD)/fuzz_channel: $(call objects,tests/fuzz/peers.c tests/fuzz/scribbler.c)
+$(BUILD)/fuzz_recording: $(call objects,cli/recording/decoder.c cli/recording/property_copy.c)
 $(BUILD)/fuzz_channel $(BUILD)/fuzz_control: $(call objects,tests/fuzz/steps.c)
 
 $(addprefix $(BUILD)/fuzz_,$(FUZZ_NAMES)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
