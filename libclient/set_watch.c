@@ -3,6 +3,7 @@
 
 #include "libclient/options.h"
 #include "libclient/set.h"
+#include "shm/probe.h"
 
 #define SMALL_SET 32
 
@@ -126,8 +127,11 @@ static int wait_for_datagram(struct lanebus_set *set, int64_t deadline)
     if (r < 0 || left <= 0)
         return r < 0 ? r : -EAGAIN;
     struct timespec timeout = timespec_from_ns(left);
+    const char *no_channel = "";
+    PROBE(sleep, no_channel, IN_REGISTER(0));
     ppoll(&(struct pollfd){ set->poller->fd, POLLIN, 0 }, 1, deadline == NEVER ? NULL : &timeout,
           NULL);
+    PROBE(woken, no_channel, IN_REGISTER(0));
     drain(set);
     return 0;
 }

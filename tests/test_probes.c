@@ -51,6 +51,7 @@ static void check_sites(const char *library)
         for (const char *at = line; *at; at++)
             count += *at == '@';
         check(count == probes[i].argument_count, "%s: %s", name, line);
+        check(!strstr(line, "@$"), "%s has a constant, which perf refuses: %s", name, line);
         sites[i]++;
     }
     assert_int_equal(pclose(notes), 0);
@@ -95,6 +96,10 @@ static void be_traced(void)
     assert_result(lanebus_receive(in, &(struct lanebus_message){ 0 }, 0), -EAGAIN);
     assert_ok(lanebus_send(out, "hello", 5));
     receive_and_tell(in);
+
+    struct lanebus_set *set = open_set(bus);
+    assert_ok(lanebus_set_add(set, open_consumer(bus, CHANNEL)));
+    assert_ok(lanebus_set_receive(set, &(struct lanebus_message){ 0 }, NULL, LANEBUS_FOREVER));
     _exit(EXIT_SUCCESS); /* LeakSanitizer does not work under a debugger */
 }
 
@@ -132,10 +137,12 @@ static void probes_fire_with_the_values_of_their_messages(void **state)
             assert_ok(send_text(out, "wake up", NULL));
             has_sent = true;
         }
+        if (strcmp(line, "sleep  0\n") == 0)
+            assert_ok(send_text(out, "for the set", NULL));
     }
     check(pclose(gdb) == 0, "gdb failed: %s", trace);
     assert_contains(trace, "discard events unheard 1\n", "sleep events 0\nwoken events 0\n",
-                    "wake events 0\n");
+                    "wake events 0\n", "sleep  0\nwoken  0\n");
 
     int received = 0, sent = 0;
     for (const char *got = trace; (got = strstr(got, "\ngot ")); received++) {
