@@ -1,5 +1,6 @@
 #include "daemon/config.h"
 
+#include <iconv.h>
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #define MAX_CHANNELS_MAX 1000000
 #define BLANKS           " \t\r\n"
 #define UTF8_BOM         "\xef\xbb\xbf"
+#define NO_BREAK_SPACE   "\xc2\xa0"
 
 enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL, IN_QUOTA, IN_USER_QUOTA };
 
@@ -60,6 +62,15 @@ static int grow(void *array, size_t count, size_t size)
     return 0;
 }
 
+/* They would become part of a name. */
+static int refuse_quotes(const char *text)
+{
+    size_t length = strlen(text);
+    return length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]
+               ? error_set(-EINVAL, "%.100s is in quotes; write it without them", text)
+               : 0;
+}
+
 static int add_quota(struct parser *parser, const char *user)
 {
     struct config *config = parser->config;
@@ -101,18 +112,21 @@ static int add_channel(struct parser *parser, const char *name)
 /* inih would cut a section's name at 49 bytes, and say nothing of one without keys. */
 static int enter_section(struct parser *parser, char *header)
 {
-    char *end = strrchr(header, ']');
-    if (!end || !strchr(";#", *trim(end + 1)))
-        return error_set(-EINVAL, "\"%.100s\" is not a section; it must end with ]", trim(header));
+    char *end = header + strlen(header) - 1;
+    if (*end != ']')
+        return error_set(-EINVAL, "\"%.100s\" is not a section; it must end with ]", header);
     *end = '\0';
     char *kind = trim(header + 1), *name = kind + strcspn(kind, BLANKS);
     if (*name)
         *name++ = '\0';
+    name = trim(name);
+    if (refuse_quotes(name) < 0)
+        return -EINVAL;
 
     if (keyword_matches("channel", kind))
-        return add_channel(parser, trim(name));
+        return add_channel(parser, name);
     if (keyword_matches("quota", kind) && *name)
-        return add_quota(parser, trim(name));
+        return add_quota(parser, name);
     parser->section = keyword_matches("daemon", kind)     ? IN_DAEMON
                       : keyword_matches("quota", kind)    ? IN_QUOTA
                       : keyword_matches("defaults", kind) ? IN_DEFAULTS
@@ -123,12 +137,70 @@ static int enter_section(struct parser *parser, char *header)
     return 0;
 }
 
-/* inih's own list of what starts a comment is a global, which is the host's to set. */
-static void cut_comment(char *line)
+/* inih's own list of what starts a comment is a global, which is the host's to set.
+ * A section's name may hold such marks, so there a comment starts only after a ]. */
+static char *cut_comment(char *line)
 {
-    for (char *c = line; *c; c++)
-        if (strchr(BLANKS, c[0]) && c[1] && strchr(";#", c[1]))
-            c[1] = '\0';
+    char last = '\0'; /* that was not a blank */
+    for (char *c = line; *c; c++) {
+        bool may_start = *line == '[' ? last == ']' : c == line || strchr(BLANKS, c[-1]);
+        if (may_start && strchr(";#", *c)) {
+            *c = '\0';
+            break;
+        }
+        if (!strchr(BLANKS, *c))
+            last = *c;
+    }
+    return trim(line);
+}
+
+/* A name in another encoding would silently be another name. */
+static int check_encoding(char *text)
+{
+    char copy[LINE_SIZE], *to = copy;
+    size_t size = strlen(text), room = sizeof copy;
+    iconv_t converter = iconv_open("UTF-8", "UTF-8");
+    if ((intptr_t)converter == -1)
+        return error_from_errno("cannot check the line's encoding: %m");
+    bool is_valid = iconv(converter, &text, &size, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    return is_valid ? 0 : error_set(-EINVAL, "the line is not UTF-8; save the file as that");
+}
+
+/* `text` is a line without its comment and its outer blanks. */
+static int check_text(struct parser *parser, char *text, size_t size_max)
+{
+    int r = check_encoding(text);
+    if (r < 0)
+        return r;
+    if (strstr(text, NO_BREAK_SPACE))
+        return error_set(-EINVAL, "the line holds a no-break space (U+00A0); use a plain one");
+    if (*text == '[')
+        return enter_section(parser, text);
+    if (strlen(text) > size_max)
+        return error_set(-EINVAL, "the line is too long");
+    if (*text && !strpbrk(text, "=:"))
+        return error_set(-EINVAL, "\"%.100s\" is not of the form key = value", text);
+    return 0;
+}
+
+/* Returns 1 with a line that is whole and has no zero byte, 0 at the end, or an error. */
+static int read_line(struct parser *parser, char line[LINE_SIZE])
+{
+    size_t size = 0;
+    int c = 0;
+    while (size < LINE_SIZE - 1 && (c = getc(parser->file)) != EOF && c != '\n')
+        line[size++] = (char)c;
+    line[size] = '\0';
+    if (c == EOF && size == 0)
+        return 0;
+    if (++parser->line == 1 && (unsigned char)line[0] >= 0xfe)
+        return error_set(-EINVAL, "the file is UTF-16; it must be UTF-8");
+    if (strlen(line) < size)
+        return error_set(-EINVAL, "the line holds a zero byte; the file must be UTF-8 text");
+    if (strchr(trim(line), '\r'))
+        return error_set(-EINVAL, "lines end with CR alone; they must end with LF or CRLF");
+    return c == EOF || c == '\n' ? 1 : error_set(-EINVAL, "the line is too long");
 }
 
 /* Gives inih one line at a time, without the indentation that it would take for a continuation. */
@@ -136,26 +208,14 @@ static char *next_line(char *line, int size, void *context)
 {
     struct parser *parser = context;
     char whole[LINE_SIZE] = "";
-    if (parser->status < 0 || !fgets(whole, sizeof whole, parser->file))
+    if (parser->status < 0 || note(parser, read_line(parser, whole)) <= 0)
         return NULL;
-    parser->line++;
-    bool is_complete = strchr(whole, '\n') || feof(parser->file);
     bool has_bom = strncmp(whole, UTF8_BOM, strlen(UTF8_BOM)) == 0;
-    char *text = trim(whole + (has_bom ? strlen(UTF8_BOM) : 0));
-
-    if (parser->line == 1 && (unsigned char)whole[0] >= 0xfe)
-        note(parser, error_set(-EINVAL, "the file is UTF-16; it must be UTF-8"));
-    else if (!is_complete || (!strchr("[;#", *text) && strlen(text) >= (size_t)size))
-        note(parser, error_set(-EINVAL, "the line is too long, or holds a zero byte"));
-    else if (strchr(text, '\r'))
-        note(parser, error_set(-EINVAL, "lines end with CR alone; they must end with LF or CRLF"));
-    else if (*text == '[')
-        note(parser, enter_section(parser, text));
-    else if (*text && !strchr(";#", *text) && !strpbrk(text, "=:"))
-        note(parser, error_set(-EINVAL, "\"%.100s\" is not of the form key = value", text));
-    snprintf(line, size, "%s", strchr("[;#", *text) ? "" : text);
-    cut_comment(line);
-    return parser->status < 0 ? NULL : line;
+    char *text = cut_comment(trim(whole + (has_bom ? strlen(UTF8_BOM) : 0)));
+    if (note(parser, check_text(parser, text, (size_t)size - 1)) < 0)
+        return NULL;
+    snprintf(line, size, "%s", *text == '[' ? "" : text);
+    return line;
 }
 
 static int set_daemon_key(struct config *config, const char *key, const char *value)
@@ -215,7 +275,8 @@ static int set_key(struct parser *parser, const char *key, const char *value)
 static int on_key(void *context, const char *section, const char *key, const char *value)
 {
     (void)section;
-    return note(context, set_key(context, key, value)) == 0;
+    int r = refuse_quotes(value);
+    return note(context, r < 0 ? r : set_key(context, key, value)) == 0;
 }
 
 static void complete_quotas(struct config *config)

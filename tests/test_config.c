@@ -122,6 +122,29 @@ static void a_bad_channel_name_is_refused_by_line_value_and_rule(void **state)
     assert_refused(*state, "[channel bell\a]\n", 1, "bell", "control");
 }
 
+static void a_comment_may_hold_anything_and_a_name_may_hold_its_marks(void **state)
+{
+    struct fixture *f = *state;
+    fixture_configure(f, "# Gr\xf6\xdf"
+                         "e\n[channel a] ; see [b]\nhistory = 1 # \"\xc2\xa0\"\n"
+                         "[channel room[2] east #1]#x\nhistory = 2\n");
+    fixture_start_daemon(f);
+    assert_int_equal(settings_of(f->bus, "a").history, 1);
+    assert_int_equal(settings_of(f->bus, "room[2] east #1").history, 2);
+}
+
+static void what_an_editor_or_a_habit_adds_is_refused_by_its_cause(void **state)
+{
+    assert_refused(*state, "[channel a]\ndead-letter = \"b\"\n", 2, "\"b\"", "quotes");
+    assert_refused(*state, "[channel 'a']\n", 1, "'a'", "quotes");
+    assert_refused(*state, "[daemon]\nmax-channels =\xc2\xa0 3\n", 2, "no-break space", "plain");
+    assert_refused(*state, "[channel caf\xe9]\n", 1, "not UTF-8", "save");
+    assert_refused(*state, "\xff\xfe[", 1, "UTF-16", "UTF-8");
+    char text[2048];
+    snprintf(text, sizeof(text), "[daemon]\r#%01500d\r", 0);
+    assert_refused(*state, text, 1, "CR alone", "CRLF");
+}
+
 static void a_missing_file_is_refused_by_name(void **state)
 {
     struct fixture *f = *state;
@@ -143,6 +166,8 @@ int main(void)
         BARE_TEST(a_wrong_value_is_refused_by_line_value_and_rule),
         BARE_TEST(a_line_that_means_nothing_is_refused_by_line_value_and_rule),
         BARE_TEST(a_bad_channel_name_is_refused_by_line_value_and_rule),
+        BARE_TEST(a_comment_may_hold_anything_and_a_name_may_hold_its_marks),
+        BARE_TEST(what_an_editor_or_a_habit_adds_is_refused_by_its_cause),
         BARE_TEST(a_missing_file_is_refused_by_name),
     };
     return run_on_default_loop(tests);
