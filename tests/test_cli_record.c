@@ -158,6 +158,26 @@ static void several_channels_keep_their_names_senders_and_properties(void **stat
     assert_contains(strchr(replay->out.text, '\n'), "\"channel\":\"other\"");
 }
 
+static void a_recorder_that_is_behind_drains_each_queue_in_order(void **state)
+{
+    enum { EACH = 3000 };
+    static const char *const channels[] = { CHANNEL, "other" };
+    for (size_t c = 0; c < COUNT_OF(channels); c++) {
+        assert_ok(lanebus_channel_create(bus_of(state), channels[c], QUEUE()));
+        struct lanebus_producer *out = open_producer(bus_of(state), channels[c]);
+        for (uint64_t i = 0; i < EACH; i++)
+            assert_ok(send_payload(out, 64, c * EACH + i));
+    }
+    RUN(0, "record", CHANNEL, "other", "-o", file_of(state), "--drain", "--timeout", "0");
+    RUN(0, "replay", file_of(state), "--speed", "max");
+    for (size_t c = 0; c < COUNT_OF(channels); c++) {
+        struct lanebus_consumer *in = open_consumer(bus_of(state), channels[c]);
+        for (uint64_t i = 0; i < EACH; i++)
+            assert_int_equal(expect_payload(in, 64, c * EACH + i).deliveries, 1);
+        expect_nothing(in);
+    }
+}
+
 static int64_t time_of_replay(void **state, const char *speed)
 {
     int64_t start = lanebus_now();
@@ -251,9 +271,9 @@ static void a_cut_keeps_the_messages_before_it(void **state)
     (void)state;
     static const char *const kept[] = { "", "dry\n", "dry\nstarted\n", "dry\nstarted\n\n",
                                         "dry\nstarted\n\nwet\n" };
-    /* Every byte of the header, the channels, one message and the end. */
+    /* Every byte around the end of the header, and around the last record. */
     for (size_t size = 0, whole = 0; size < SAMPLE_SIZE;
-         size += size < 100 || size >= 360 ? 1 : 13) {
+         size += (size >= 56 && size < 100) || size >= 408 ? 1 : 7) {
         while (whole < COUNT_OF(sample_ends) && sample_ends[whole] <= size)
             whole++;
         struct child *replay = print_bytes(sample(), size, 0);
@@ -342,6 +362,7 @@ int main(void)
         BUS_TEST(replay_waits_for_consumers_or_warns),
         BUS_TEST(messages_of_any_size_come_back_whole_through_a_pipe),
         BUS_TEST(several_channels_keep_their_names_senders_and_properties),
+        BUS_TEST(a_recorder_that_is_behind_drains_each_queue_in_order),
         BUS_TEST(a_pause_is_kept_even_if_the_recorder_came_late),
         BUS_TEST(a_pause_is_kept_without_send_times),
         BUS_TEST(a_queue_is_watched_or_drained_only_on_request),

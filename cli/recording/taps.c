@@ -5,6 +5,10 @@
 
 #include "cli/report.h"
 
+/* Up to here channels take turns by the message, which keeps them interleaved as they were sent.
+ * A recorder that has not paused for so long is behind, and they take turns by the batch. */
+#define BUSY_STREAK 1024
+
 static int refuse_queue(const char *channel)
 {
     report("\"%s\" is a queue: --lossy records it and leaves the messages to its workers, and "
@@ -55,20 +59,32 @@ int taps_open(struct taps *taps, struct lanebus *bus, char *const *channels, siz
     return status;
 }
 
-int taps_receive(struct taps *taps, struct lanebus_message *messages, size_t capacity,
-                 int64_t timeout_ns, struct tap **from)
+static int receive_from_set(struct taps *taps, struct lanebus_message *message, int64_t timeout_ns,
+                            struct tap **from)
 {
-    *from = taps->each;
-    if (!taps->set)
-        return lanebus_receive_batch(taps->each->consumer, messages, capacity, timeout_ns);
-
-    /* One at a time, which keeps the channels' messages interleaved. */
     struct lanebus_consumer *consumer = NULL;
-    int r = lanebus_set_receive(taps->set, messages, &consumer, timeout_ns);
-    if (consumer)
-        *from = lanebus_consumer_context(consumer);
+    int r = lanebus_set_receive(taps->set, message, &consumer, 0);
+    taps->streak = r == 0 ? taps->streak + 1 : 0;
+    if (r == -EAGAIN && timeout_ns > 0)
+        r = lanebus_set_receive(taps->set, message, &consumer, timeout_ns);
     /* It has left the set, and can go on once it has acknowledged. */
     if (r == -ENOBUFS)
         lanebus_set_add(taps->set, consumer);
-    return r < 0 ? r : 1;
+    if (r < 0)
+        return r;
+    *from = lanebus_consumer_context(consumer);
+    if (taps->streak > BUSY_STREAK)
+        taps->owed_batch = *from;
+    return 1;
+}
+
+int taps_receive(struct taps *taps, struct lanebus_message *messages, size_t capacity,
+                 int64_t timeout_ns, struct tap **from)
+{
+    *from = taps->set ? taps->owed_batch : taps->each;
+    if (!taps->set)
+        return lanebus_receive_batch((*from)->consumer, messages, capacity, timeout_ns);
+    taps->owed_batch = NULL;
+    int r = *from ? lanebus_receive_batch((*from)->consumer, messages, capacity, 0) : -EAGAIN;
+    return r == -EAGAIN ? receive_from_set(taps, messages, timeout_ns, from) : r;
 }

@@ -16,6 +16,8 @@ struct taps {
     struct tap *each;
     size_t count;
     struct lanebus_set *set; /* NULL for one channel, whose consumer waits more cheaply alone */
+    uint64_t streak;         /* turns that the set has given without a wait */
+    struct tap *owed_batch;  /* the rest of the latest turn */
 };
 
 /* Refuses a queue, unless `options` are lossy or it `may_drain` one. Returns an exit status. */
