@@ -33,12 +33,13 @@ static void priority_and_ttl_override_the_channels_even_with_zero(void **state)
 
 static void a_line_loses_only_its_newline(void **state)
 {
-    static const char input[] = "\357\273\277bom\ncrlf\r\n\nnul\0\377\nlast";
+    static const char input[] = "\357\273\277bom\ncrlf\r\n\n a\rb \nnul\0\377\nlast";
     struct ends ends = open_ends(bus_of(state), NULL);
     RUN_WITH(STREAMS(.input = input, .input_size = sizeof input - 1), 0, "pub", CHANNEL);
     expect_text(ends.in, "\357\273\277bom");
     expect_text(ends.in, "crlf\r");
     expect_text(ends.in, "");
+    expect_text(ends.in, " a\rb ");
     expect_bytes(ends.in, "nul\0\377", 5);
     expect_text(ends.in, "last");
     expect_nothing(ends.in);
