@@ -92,8 +92,8 @@ Those two are positive. A failure is a negative errno.
 # THREADS AND BLOCKING
 
 A producer belongs to one thread at a time. A send blocks only for room, under
-*when-full=block*, and for the disk; each up to the producer's timeout. It takes
-no lock.
+*when-full=block*, and for the disk; each up to the producer's timeout. The
+first one to a named channel also waits for the daemon.
 
 # EXAMPLE
 
