@@ -93,7 +93,8 @@ static const struct argp program = {
     .doc = "Send, receive and watch messages on a shared-memory bus.\v"
            "`lanebus COMMAND --help' describes a command.\n\n"
            "The bus is in $LANEBUS_DIR, else $XDG_RUNTIME_DIR/lanebus, else /tmp/lanebus-UID. "
-           "Unless LANEBUS_DIR is set, pub, sub and create start a daemon if none runs.\n\n"
+           "Unless LANEBUS_DIR is set, pub, sub, create, record and replay start a daemon if none "
+           "runs.\n\n"
            "Exit status: 0 on success, 1 on failure, 2 if the command line is wrong.",
     .help_filter = add_commands,
 };

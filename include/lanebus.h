@@ -184,7 +184,7 @@ int lanebus_parse_duration(const char *text, int64_t *ns);
 int lanebus_check_name(const char *name);
 
 /* Makes a static channel, or makes a dynamic one static.
- * -EEXIST: it exists, and differs in a stated setting. */
+ * -EEXIST: it exists, and differs in a stated setting. -EUSERS: the bus has `max-channels`. */
 int lanebus_channel_create(struct lanebus *bus, const char *name,
                            const struct lanebus_settings *settings);
 

@@ -25,6 +25,7 @@ struct program {
     bool in_background;
     int ready_pipe;
     bool failed_to_detach;
+    time_t trimmed_at;
 };
 
 const char *argp_program_version = "lanebusd " LANEBUS_VERSION;
@@ -131,9 +132,21 @@ static int on_ready(void *context, const char *directory)
     return r;
 }
 
+/* Channels that come and go leave gaps in the heap, which free() alone never gives back. */
+static void trim_heap(struct program *program)
+{
+    time_t now = time(NULL);
+    if (now != program->trimmed_at)
+        malloc_trim(0);
+    program->trimmed_at = now;
+}
+
 static void on_event(void *context, const struct lanebusd_event *event)
 {
-    logger_write(&((struct program *)context)->logger, event);
+    struct program *program = context;
+    logger_write(&program->logger, event);
+    if (strcmp(event->name, "channel-removed") == 0)
+        trim_heap(program);
 }
 
 static int fail(const struct program *program, const char *cause)
