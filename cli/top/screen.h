@@ -1,0 +1,24 @@
+/* Paints the view on the terminal. */
+#ifndef CLI_TOP_SCREEN_H
+#define CLI_TOP_SCREEN_H
+
+#include "cli/top/view.h"
+
+struct screen {
+    struct board board;
+    struct view view;
+    bool is_typing;     /* the filter */
+    bool is_zoomed;     /* the selected channel has the whole screen */
+    long table_scroll;  /* painting keeps both in range */
+    long detail_scroll; /* only while zoomed */
+    long page;          /* how many rows the latest painting had room for */
+};
+
+/* Takes the terminal over. Returns an exit status, and has reported a failure. */
+int screen_open(void);
+void screen_close(void);
+
+/* `alarm` says why the figures are not fresh; it is empty if they are. */
+void screen_paint(struct screen *screen, const char *alarm);
+
+#endif
