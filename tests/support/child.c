@@ -27,6 +27,7 @@ static void leave_the_test_runner(pid_t parent)
     static const int handled[] = { SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS, SIGALRM };
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         signal(handled[i], SIG_DFL);
+    signal(SIGINT, SIG_DFL); /* which a shell has ignored, if the tests run in its background */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
