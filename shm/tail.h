@@ -18,7 +18,7 @@ struct tail {
     struct shared_position *count; /* the ring's tail, or a private one during a transaction */
     uint32_t unit;
     uint16_t number, lane_bit;
-    uint8_t lane;
+    uint32_t lane; /* for a probe: gdb cannot read every one-byte register */
 
     /* The writer's stretch in this ring: the address and the position up to which it has paid. */
     uintptr_t paid_end; /* less a header, so that a check need only add the payload's size */
