@@ -42,7 +42,7 @@ $(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 
 # Counters that are stored one by one and then loaded as a vector stall the CPU.
 $(LIBRARY_OBJECTS) $(DAEMON_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
-    -fno-semantic-interposition -fno-tree-slp-vectorize
+    -fno-semantic-interposition -fno-tree-slp-vectorize -ffunction-sections
 
 $(SHARED_LIBRARY).0 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS) libclient/lanebus.map
 $(SHARED_DAEMON).0 $(STATIC_DAEMON): $(DAEMON_OBJECTS) daemon/lanebusd.map
@@ -50,7 +50,7 @@ $(SHARED_DAEMON).0: NEEDED = $(DAEMON_LIBRARIES)
 
 $(SHARED_LIBRARY).0 $(SHARED_DAEMON).0:
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^),-z,now \
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^),-z,now,--gc-sections \
 	    $(filter %.o,$^) $(NEEDED) -o $@
 
 $(SHARED_LIBRARY) $(SHARED_DAEMON): %: %.0

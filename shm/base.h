@@ -20,6 +20,7 @@
 #define likely(x)       __builtin_expect(!!(x), 1)
 #define unlikely(x)     __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE   static inline __attribute__((always_inline))
+#define FLATTEN         __attribute__((flatten))
 #define NOINLINE        __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

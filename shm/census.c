@@ -34,14 +34,6 @@ static void list_rings(struct census *census)
     census->ring_count = channel_list_rings(channel, census->rings, census->ring_capacity);
 }
 
-struct ring_walkers *census_walkers(const struct census *census, uint32_t ring)
-{
-    struct ring_walkers *walkers = &census->walkers[census_place(census, ring)];
-    walker_init(&walkers->first, census->channel, ring);
-    walker_init(&walkers->kept, census->channel, ring);
-    return walkers;
-}
-
 /* The least cursor in a ring, or any that is at or before `known`, which settles the front too. */
 static struct position least_cursor(struct census *census, uint32_t ring, uint64_t known,
                                     bool *fenced)
@@ -99,13 +91,10 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
     return 0;
 }
 
-static void tally(struct census *census, uint32_t ring, int sign)
+static void tally(struct census *census, uint32_t ring, struct position change)
 {
-    struct position stored = census_stored(census_count(census, ring));
-    census->lanes[ring % LANES].seq += sign * stored.seq;
-    census->lanes[ring % LANES].bytes += sign * stored.bytes;
-    census->total.seq += sign * stored.seq;
-    census->total.bytes += sign * stored.bytes;
+    position_add(&census->lanes[ring % LANES], change);
+    position_add(&census->total, change);
 }
 
 /* Returns whether the message is new to a set with `size` places, which is at most half full. */
@@ -133,7 +122,7 @@ static size_t leases_in_use(const struct channel *channel)
 }
 
 /* After the fronts, since a lease is written before its cursor moves. */
-static void count_leases(struct census *census)
+static NOINLINE void count_leases(struct census *census)
 {
     const struct channel *channel = census->channel;
     size_t size =
@@ -174,7 +163,7 @@ int census_find_fronts(struct census *census)
         int r = find_front(census, census->rings[i], &fenced);
         if (r < 0)
             return r;
-        tally(census, census->rings[i], +1);
+        tally(census, census->rings[i], census_stored(census_count(census, census->rings[i])));
     }
 
     return 0;
@@ -239,7 +228,7 @@ int census_overestimate(struct census *census)
     return r < 0 ? r : lease_moves(census->channel) == moves;
 }
 
-int census_take(struct census *census)
+FLATTEN int census_take(struct census *census)
 {
     int r = count_all_but_leases(census);
     census->has_leases = lease_backed_count(census->channel);
@@ -266,7 +255,9 @@ int census_peek(struct census *census, uint32_t ring)
     if (census_stored(count).seq == 0)
         return 0;
     struct walker *first = &census_walkers(census, ring)->first;
-    int r = walker_seek(first, census->channel, count->front.seq);
+    int r = first->position.seq < count->front.seq
+                ? walker_seek(first, census->channel, count->front.seq)
+                : 0;
     return r < 0 ? r : walker_peek(first, census->channel);
 }
 
@@ -291,9 +282,10 @@ void census_drop(struct census *census, uint32_t ring, struct drop_count *drops)
     store_release(&census->channel->signals->last_drop, to.seq << 16 | ring);
     STOP_POINT(drop_announced);
 
-    tally(census, ring, -1);
+    struct position before = census_stored(count);
     count->front = to;
-    tally(census, ring, +1);
+    struct position after = census_stored(count);
+    tally(census, ring, (struct position){ after.seq - before.seq, after.bytes - before.bytes });
 }
 
 uint32_t census_slowest(const struct census *census)

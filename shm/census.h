@@ -53,7 +53,15 @@ static inline struct ring_count *census_count(const struct census *census, uint3
     return &census->counts[census_place(census, ring)];
 }
 
-struct ring_walkers *census_walkers(const struct census *census, uint32_t ring);
+static inline struct ring_walkers *census_walkers(const struct census *census, uint32_t ring)
+{
+    struct ring_walkers *walkers = &census->walkers[census_place(census, ring)];
+    if (unlikely(!walkers->first.floor)) {
+        walker_init(&walkers->first, census->channel, ring);
+        walker_init(&walkers->kept, census->channel, ring);
+    }
+    return walkers;
+}
 
 int census_take(struct census *census);
 

@@ -92,7 +92,8 @@ static bool fits_at_best(const struct census *census, const struct demand *deman
     return demand_fits(demand, load); /* the alarm lane came last */
 }
 
-int evict_oldest(struct census *census, const struct demand *demand, struct drop_count *drops)
+FLATTEN int evict_oldest(struct census *census, const struct demand *demand,
+                         struct drop_count *drops)
 {
     if (!fits_at_best(census, demand, LANES))
         return LANEBUS_DISCARDED;

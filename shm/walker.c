@@ -181,7 +181,7 @@ int walker_seek(struct walker *walker, struct channel *channel, uint64_t seq)
     }
 }
 
-int walker_peek(struct walker *walker, struct channel *channel)
+static NOINLINE int seek_and_peek(struct walker *walker, struct channel *channel)
 {
     for (uint32_t races = 0;; races++) {
         int r = walker_seek(walker, channel, 0);
@@ -193,6 +193,20 @@ int walker_peek(struct walker *walker, struct channel *channel)
         if (r < 0)
             return r;
     }
+}
+
+FLATTEN int walker_peek(struct walker *walker, struct channel *channel)
+{
+    /* The usual case: the floor is behind, and a message with no trailer follows in this block. */
+    if (likely(walker->at) && likely(load_acquire(walker->floor) <= walker->position.seq)) {
+        if (walker->word)
+            return AT_RECORD;
+        uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
+        if (likely(record_flags(word) == RECORD_MESSAGE) &&
+            read_header(walker, channel, word) == AT_RECORD)
+            return AT_RECORD;
+    }
+    return seek_and_peek(walker, channel);
 }
 
 int walker_revisit(struct walker *walker, struct channel *channel, uint32_t unit, uint64_t seq)
