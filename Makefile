@@ -76,6 +76,7 @@ $(BUILD)/bin/lanebus: $(call objects,cli/*.c cli/*/*.c $(JOURNAL_READER)) $(STAT
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(STATIC_LIBRARY) -ljansson -lncursesw -lm -o $@
 
+-include bindings/cpp/build.mk bindings/python/build.mk cli/bridge/build.mk
 -include examples/build.mk models/build.mk packaging/build.mk perf/build.mk tests/build.mk
 
 C_FILES := $(wildcard */*.[ch] */*/*.[ch])
