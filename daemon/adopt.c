@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/provision.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
 #include "shm/relay.h"
@@ -66,7 +67,7 @@ static bool has_lost_a_subscription(const struct hosted *hosted, const struct le
 static int make_anew(struct registry *registry, const struct ledger_head *head)
 {
     int r = head->is_static && !head->journal_file[0]
-                ? registry_recreate(registry, head->name, &head->settings)
+                ? provision_recreate(registry, head->name, &head->settings)
                 : 0;
     return r < 0 ? r : -EIDRM;
 }
@@ -105,7 +106,7 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
     STOP_POINT(channel_adopted);
     if (r == 0) {
         clear_unowned_slots(hosted);
-        r = registry_enter(registry, hosted, false);
+        r = provision_enter(registry, hosted, false);
     }
     if (r < 0) {
         members_forget(members, hosted);

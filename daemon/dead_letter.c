@@ -5,6 +5,7 @@
 #include "daemon/access.h"
 #include "daemon/log.h"
 #include "daemon/own_writer.h"
+#include "daemon/provision.h"
 #include "daemon/recorder.h"
 #include "shm/lease.h"
 #include "shm/message.h"
@@ -101,8 +102,8 @@ static int find_or_create(struct registry *registry, const struct hosted *from, 
     queue.kind = LANEBUS_QUEUE;
     queue.persist = from->channel.geometry.journals ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE;
     int r =
-        queue.persist == LANEBUS_PERSIST_ALL ? registry_create_static(registry, name, &queue) : 0;
-    return r < 0 ? r : registry_obtain(registry, name, &queue, true, to);
+        queue.persist == LANEBUS_PERSIST_ALL ? provision_create_static(registry, name, &queue) : 0;
+    return r < 0 ? r : provision_obtain(registry, name, &queue, true, to);
 }
 
 static bool move(struct registry *registry, struct hosted *from, struct stretch *stretch)

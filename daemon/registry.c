@@ -1,22 +1,11 @@
 #include "daemon/registry.h"
 
-#include <inttypes.h>
 #include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "daemon/ledger.h"
 #include "daemon/log.h"
-#include "daemon/recorder.h"
-#include "daemon/senders.h"
-#include "daemon/subscriber.h"
 #include "daemon/survey.h"
-#include "journal/format.h"
-
-#include "shm/settings.h"
-#include "shm/slots.h"
 
 /* The tree's keys are the names inside the channels, so a look-up needs only a name. */
 static struct hosted *hosted_of(const char *name)
@@ -106,201 +95,12 @@ struct ghost *registry_find_ghost(const struct registry *registry, const char *n
     return ghost;
 }
 
-static int check_dead_letter(const char *name, const struct lanebus_settings *stated)
+int registry_add(struct registry *registry, struct hosted *hosted)
 {
-    if (!(stated->stated & LANEBUS_SET_DEAD_LETTER) || strcmp(stated->dead_letter, name) != 0)
-        return 0;
-    return error_set(-EINVAL, "dead-letter is \"%s\"; it must be another channel", name);
-}
-
-int registry_build(struct registry *registry, const char *name,
-                   const struct lanebus_settings *settings, struct hosted **hosted)
-{
-    int r = hosted_create(registry->home, registry_new_id(registry), name, settings, hosted);
-    if (r == 0 && settings->kind == LANEBUS_QUEUE &&
-        (r = subscriber_create_shared(registry, *hosted, "", &(struct subscriber *){ NULL })) < 0)
-        hosted_discard(*hosted);
-    return r;
-}
-
-static int start_journal(struct registry *registry, struct hosted *hosted, bool is_new)
-{
-    if (hosted->settings.persist == LANEBUS_PERSIST_NONE)
-        return 0;
-    if (!hosted->journal_file[0])
-        snprintf(hosted->journal_file, sizeof hosted->journal_file, "%" PRIx64 JOURNAL_SUFFIX,
-                 hosted->id);
-    int r = recorder_start(hosted, registry->store);
-    return hosted->recorder && !is_new ? 0 : r;
-}
-
-static int remove_journal(struct registry *registry, struct hosted *hosted)
-{
-    hosted->is_deleted = true;
-    recorder_stop(hosted, false);
-    return hosted->journal_file[0] ? store_remove(registry->store, hosted->journal_file) : 0;
-}
-
-static int find_owner(struct registry *registry, struct lanebus_settings *settings,
-                      struct user **owner)
-{
-    if (!settings->owner[0])
-        snprintf(settings->owner, sizeof settings->owner, "%u", geteuid());
-    return users_get(&registry->users, settings_owner(settings), owner);
-}
-
-int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new)
-{
-    int r = find_owner(registry, &hosted->settings, &hosted->user);
-    if (r < 0)
-        return r;
-    user_charge(hosted->user, quota_of_channel(&hosted->settings));
-    r = start_journal(registry, hosted, is_new);
-    STOP_POINT(channel_journal_started);
-    if (r == 0)
-        r = ledger_write_head(hosted, LEDGER_LIVE);
-    STOP_POINT(channel_in_ledger);
-    if (r == 0 && !tsearch(hosted->channel.name, &registry->by_name, compare_names))
-        r = daemon_out_of_memory();
-    if (r < 0 && is_new)
-        remove_journal(registry, hosted);
-    registry->count += r == 0;
-    if (r == 0)
-        log_event(LOG_DEBUG, "channel-added", hosted->channel.name,
-                  "channel \"%s\" of user %s is %s", hosted->channel.name, hosted->settings.owner,
-                  is_new ? "made" : "back");
-    return r;
-}
-
-static int check_limits(struct registry *registry, struct lanebus_settings *settings)
-{
-    if (registry->count >= (size_t)registry->config->max_channels)
-        return error_set(
-            -EUSERS,
-            "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
-            registry->count);
-    struct user *owner;
-    int r = find_owner(registry, settings, &owner);
-    return r < 0 ? r : user_check_quota(owner, quota_of_channel(settings));
-}
-
-enum creation { DYNAMIC, STATIC, STATIC_PAST_LIMITS };
-
-static int create(struct registry *registry, const char *name,
-                  const struct lanebus_settings *stated, enum creation creation,
-                  struct hosted **hosted)
-{
-    bool is_static = creation != DYNAMIC;
-    if (registry_find_ghost(registry, name))
-        return error_set(-ESTALE, "the name \"%s\" is taken by a channel that cannot be served",
-                         name);
-    if (!is_static && stated->persist > LANEBUS_PERSIST_NONE)
-        return error_set(
-            -EINVAL,
-            "channel \"%s\" does not exist, and only a static one can persist; create it first",
-            name);
-
-    /* These two may come from the daemon's defaults, which are for all channels. */
-    struct lanebus_settings settings = settings_resolve(&registry->config->defaults, stated);
-    if (strcmp(settings.dead_letter, name) == 0)
-        settings.dead_letter[0] = '\0';
-    if (!is_static)
-        settings.persist = LANEBUS_PERSIST_NONE;
-
-    int r = check_dead_letter(name, stated);
-    if (r < 0 || (creation != STATIC_PAST_LIMITS && (r = check_limits(registry, &settings)) < 0) ||
-        (r = registry_build(registry, name, &settings, hosted)) < 0)
-        return r;
-    (*hosted)->is_static = is_static;
-    r = registry_enter(registry, *hosted, true);
-    if (r < 0)
-        hosted_discard(*hosted);
-    return r;
-}
-
-int registry_obtain(struct registry *registry, const char *name,
-                    const struct lanebus_settings *stated, bool may_create, struct hosted **hosted)
-{
-    int r = registry_find(registry, name, hosted);
-    if (r == 0)
-        return settings_require(name, &(*hosted)->settings, stated);
-    return may_create ? create(registry, name, stated, DYNAMIC, hosted) : r;
-}
-
-int registry_create_static(struct registry *registry, const char *name,
-                           const struct lanebus_settings *stated)
-{
-    struct hosted *hosted;
-    if (registry_find(registry, name, &hosted) < 0)
-        return create(registry, name, stated, STATIC, &hosted);
-    int r = settings_require(name, &hosted->settings, stated);
-    if (r < 0 || hosted->is_static)
-        return r;
-    hosted->is_static = true;
-    registry_review(registry, hosted);
-    return ledger_write_head(hosted, LEDGER_LIVE);
-}
-
-int registry_recreate(struct registry *registry, const char *name,
-                      const struct lanebus_settings *stated)
-{
-    return create(registry, name, stated, STATIC_PAST_LIMITS, &(struct hosted *){ NULL });
-}
-
-int registry_change_owner(struct registry *registry, struct hosted *hosted,
-                          const struct lanebus_settings *settings)
-{
-    struct lanebus_settings wanted = *settings;
-    struct user *owner;
-    int r = find_owner(registry, &wanted, &owner);
-    if (r < 0 || owner == hosted->user)
-        return r;
-    log_event(LOG_WARNING, "owner-changed", hosted->channel.name,
-              "channel \"%s\" passes from user %s to user %s; its clients stay attached",
-              hosted->channel.name, hosted->settings.owner, wanted.owner);
-    senders_stop(hosted);
-    user_refund(hosted->user, quota_of_channel(&hosted->settings));
-    user_charge(hosted->user = owner, quota_of_channel(&hosted->settings));
-    memcpy(hosted->settings.owner, wanted.owner, sizeof wanted.owner);
+    if (!tsearch(hosted->channel.name, &registry->by_name, compare_names))
+        return daemon_out_of_memory();
+    registry->count++;
     return 0;
-}
-
-static int apply_change(struct hosted *hosted, const struct lanebus_settings *stated)
-{
-    struct lanebus_settings changed = hosted->settings;
-    settings_overlay(&changed, stated);
-    struct quota more = { .of[MEMORY] = quota_of_channel(&changed).of[MEMORY] -
-                                        quota_of_channel(&hosted->settings).of[MEMORY] };
-    int r = user_check_quota(hosted->user, more);
-    if (r == 0) {
-        user_charge(hosted->user, more);
-        hosted->settings = changed;
-    }
-    return r;
-}
-
-int registry_change(struct registry *registry, const char *name,
-                    const struct lanebus_settings *stated)
-{
-    struct hosted *hosted;
-    int r = registry_find(registry, name, &hosted);
-    if (r == 0)
-        r = settings_allow_change(name, &hosted->settings, stated);
-    if (r == 0)
-        r = check_dead_letter(name, stated);
-    if (r == 0)
-        r = apply_change(hosted, stated);
-    if (r == 0) {
-        slots_set_live(&hosted->channel, &hosted->settings);
-        STOP_POINT(settings_published);
-        senders_adjust(hosted);
-        if (hosted->leases_due)
-            registry_watch_leases(registry, hosted);
-        if ((r = ledger_write_head(hosted, LEDGER_LIVE)) < 0 || (r = recorder_sync(hosted)) < 0)
-            error_format("the settings are changed, but not saved: %s", error_text());
-        registry_review(registry, hosted);
-    }
-    return r;
 }
 
 static void remove_name(struct registry *registry, struct hosted *hosted)
@@ -319,22 +119,6 @@ void registry_remove(struct registry *registry, struct hosted *hosted)
 {
     remove_name(registry, hosted);
     registry_review(registry, hosted);
-}
-
-int registry_delete(struct registry *registry, const char *name)
-{
-    struct hosted *hosted;
-    int r = registry_find(registry, name, &hosted);
-    if (r < 0)
-        return r;
-    /* In this order, a daemon that dies half way leaves the channel whole or plainly deleted. */
-    r = remove_journal(registry, hosted);
-    STOP_POINT(channel_journal_removed);
-    ledger_write_head(hosted, LEDGER_DELETED);
-    slots_mark_deleted(&hosted->channel);
-    STOP_POINT(channel_marked_deleted);
-    registry_remove(registry, hosted);
-    return r;
 }
 
 void registry_review(struct registry *registry, struct hosted *hosted)

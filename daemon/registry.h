@@ -34,39 +34,13 @@ void registry_note_id(struct registry *registry, uint64_t used);
 /* For one that a client stated or could write. It is ignored if it would leave few above it. */
 void registry_note_claimed_id(struct registry *registry, uint64_t claimed);
 
-/* The two steps of making a channel. The first gives it its memory. The second gives it its
- * journal, its ledger and its name; only if it `is_new` is a journal that cannot be written a
- * failure. */
-int registry_build(struct registry *registry, const char *name,
-                   const struct lanebus_settings *settings, struct hosted **hosted);
-int registry_enter(struct registry *registry, struct hosted *hosted, bool is_new);
-
+int registry_add(struct registry *registry, struct hosted *hosted);
 int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
 
 /* The first channel whose name comes after this one, or NULL. */
 struct hosted *registry_after(const struct registry *registry, const char *name);
 
 struct ghost *registry_find_ghost(const struct registry *registry, const char *name);
-
-/* Finds a channel that has the stated settings. A new one is dynamic, and the caller either makes
- * it static or calls registry_review() in the end. */
-int registry_obtain(struct registry *registry, const char *name,
-                    const struct lanebus_settings *stated, bool may_create, struct hosted **hosted);
-
-int registry_create_static(struct registry *registry, const char *name,
-                           const struct lanebus_settings *stated);
-int registry_change(struct registry *registry, const char *name,
-                    const struct lanebus_settings *stated);
-
-/* For a static channel that the bus had, or that its config file names. No limit can refuse it. */
-int registry_recreate(struct registry *registry, const char *name,
-                      const struct lanebus_settings *stated);
-
-/* Passes it to the owner that `settings` state, or else to the daemon's user. */
-int registry_change_owner(struct registry *registry, struct hosted *hosted,
-                          const struct lanebus_settings *settings);
-
-int registry_delete(struct registry *registry, const char *name);
 
 /* Takes away its name, its ledger and its objects. It stays until its members have gone. */
 void registry_remove(struct registry *registry, struct hosted *hosted);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/operator.h"
+#include "daemon/provision.h"
 #include "daemon/salvage.h"
 #include "daemon/survey.h"
 #include "daemon/warden.h"
@@ -45,8 +46,8 @@ static int open_member(struct connection *connection, const struct control_reque
                                          .uid = connection->user->uid,
                                          .client = connection->client,
                                          .list = &connection->members };
-    int r = registry_obtain(&server->registry, request->name, &request->settings,
-                            request->flags & CONTROL_MAY_CREATE, &applicant.hosted);
+    int r = provision_obtain(&server->registry, request->name, &request->settings,
+                             request->flags & CONTROL_MAY_CREATE, &applicant.hosted);
     if (r < 0)
         return r;
 
@@ -174,13 +175,13 @@ static int serve_channel_request(struct connection *connection, struct control_r
     case CONTROL_STAT:
         return listing_begin(registry, &connection->caller, request->name, &connection->listing);
     case CONTROL_CREATE:
-        return registry_create_static(registry, request->name, &request->settings);
+        return provision_create_static(registry, request->name, &request->settings);
     case CONTROL_SET:
-        return registry_change(registry, request->name, &request->settings);
+        return provision_change(registry, request->name, &request->settings);
     case CONTROL_GET:
         return read_settings(registry, request->name, answer);
     case CONTROL_DELETE:
-        return registry_delete(registry, request->name);
+        return provision_delete(registry, request->name);
     case CONTROL_OPEN_PRODUCER:
     case CONTROL_OPEN_CONSUMER:
         return open_member(connection, request, answer);

@@ -7,6 +7,7 @@
 
 #include "daemon/log.h"
 #include "daemon/own_writer.h"
+#include "daemon/provision.h"
 #include "daemon/subscriber.h"
 #include "journal/contents.h"
 #include "shm/lease.h"
@@ -249,7 +250,7 @@ static int restore_contents(struct registry *registry, const char *file,
                          sizeof restoration.hosted->journal_file - 1);
     if (registry_find(registry, contents->name, &restoration.hosted) == 0)
         return error_set(-EEXIST, "the bus has another channel \"%s\"", contents->name);
-    int r = registry_build(registry, contents->name, &contents->settings, &restoration.hosted);
+    int r = provision_build(registry, contents->name, &contents->settings, &restoration.hosted);
     if (r < 0)
         return r;
 
@@ -261,7 +262,7 @@ static int restore_contents(struct registry *registry, const char *file,
     hosted->journal_was_damaged = contents->scan.holes;
     memcpy(hosted->journal_file, file, strlen(file) + 1);
     if (r == 0)
-        r = registry_enter(registry, hosted, false);
+        r = provision_enter(registry, hosted, false);
     if (r < 0)
         hosted_discard(hosted);
     return r;

@@ -2,6 +2,7 @@
 
 #include "daemon/ledger.h"
 #include "daemon/log.h"
+#include "daemon/provision.h"
 #include "daemon/recorder.h"
 #include "daemon/restore.h"
 
@@ -18,7 +19,7 @@ void salvage_replace(struct members *members, struct hosted *hosted)
 
     if (was.journal_file[0])
         restore_channel(registry, was.journal_file);
-    else if (was.is_static && registry_recreate(registry, name, &was.settings) < 0)
+    else if (was.is_static && provision_recreate(registry, name, &was.settings) < 0)
         log_error("restore-failed", name);
     if (was.is_from_config && registry_find(registry, name, &hosted) == 0) {
         hosted->is_from_config = true;

@@ -4,6 +4,7 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
+#include "daemon/provision.h"
 #include "daemon/warden.h"
 #include "shm/settings.h"
 
@@ -43,9 +44,9 @@ static int apply_config(struct registry *registry, struct hosted *hosted,
     struct lanebus_settings live = settings_resolve(&registry->config->defaults, &wanted->settings);
     live.stated = (wanted->settings.stated | SETTING_RIGHTS) & ~settings_fixed();
     hosted->is_static = true;
-    int r = registry_change_owner(registry, hosted, &wanted->settings);
+    int r = provision_change_owner(registry, hosted, &wanted->settings);
     if (r == 0)
-        r = registry_change(registry, wanted->name, &live);
+        r = provision_change(registry, wanted->name, &live);
     return r < 0 ? r : settings_allow_change(wanted->name, &hosted->settings, &wanted->settings);
 }
 
@@ -56,7 +57,7 @@ static int create_from_config(struct server *server, const struct config_channel
     int r = succession_check_ghosts(&server->succession, wanted->name);
     if (r == 0 && registry_find(registry, wanted->name, &hosted) == 0)
         r = apply_config(registry, hosted, wanted);
-    else if (r == 0 && (r = registry_recreate(registry, wanted->name, &wanted->settings)) < 0)
+    else if (r == 0 && (r = provision_recreate(registry, wanted->name, &wanted->settings)) < 0)
         return r;
     if (r < 0)
         log_event(LOG_WARNING, "config-not-applied", wanted->name, "%s:%d: %s",
