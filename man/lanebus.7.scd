@@ -182,4 +182,5 @@ no signal handler, and prints nothing.
 
 *lanebus*(1), *lanebusd.conf*(5), *lanebusd*(8)
 
-The guides and examples are in @DOCDIR@.
+The guides and examples are in @DOCDIR@. There, _cpp.md_ describes the C++
+interface, *<lanebus.hpp>*.

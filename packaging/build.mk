@@ -30,4 +30,4 @@ deb: | $(filter deps,$(MAKECMDGOALS))
 	@$(call assignments,BUILD VERSION) packaging/make-deb
 
 install-check:
-	@$(call assignments,BUILD VERSION INSTALL_FOLDERS CC) packaging/check/run
+	@$(call assignments,BUILD VERSION INSTALL_FOLDERS CC CXX) packaging/check/run

@@ -44,6 +44,7 @@ TIDY_SKIP += $(PERF_ABSENT)
 TIDY_FLAGS += $(PERF_PEER_FLAGS)
 
 PERF_OBJECTS := $(call objects,$(filter-out $(PERF_ABSENT),$(wildcard perf/*.c perf/*/*.c)))
+PERF_OBJECTS += $(BUILD)/obj/perf/lanebus/cpp.o
 PERF_CHOICES := $(BUILD)/obj/perf/choices
 
 # `lanebus bench` has the same driver, built for any CPU and without the peers.
@@ -74,4 +75,4 @@ $(PERF_OBJECTS): OBJECT_FLAGS = $(PERF_CFLAGS) $(PERF_PEER_FLAGS) -fno-plt
 $(PERF_OBJECTS): $(PERF_CHOICES)
 
 $(PERF): $(PERF_OBJECTS) $(SHARED_LIBRARY) | $(BUILD)/bin/lanebusd
-	$(LINK) $(PERF_OBJECTS) $(WITH_SHARED_LIBRARY) $(PERF_LIBRARIES) -o $@
+	$(LINK_CXX) $(PERF_OBJECTS) $(WITH_SHARED_LIBRARY) $(PERF_LIBRARIES) -o $@

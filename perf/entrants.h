@@ -171,6 +171,7 @@ static const struct entrant set_100 = { "lanebus-set-100", &lanebus_set_transpor
 static const struct entrant set_2000 = { "lanebus-set-2000", &lanebus_set_transport,
                                          on_2000_channels };
 static const struct entrant request = { "lanebus-request", &lanebus_request_transport, NULL };
+static const struct entrant cpp = { "lanebus-c++", &lanebus_cpp_transport, NULL };
 static const struct entrant transactions = { "lanebus-by-10", &lanebus_transport, in_transactions };
 static const struct entrant lanebus_8192 = { "lanebus-8192", &lanebus_transport, at_depth_8192 };
 static const struct entrant stored_100k = { "lanebus-100k", &lanebus_transport, holding_100k };

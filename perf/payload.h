@@ -49,8 +49,8 @@ static inline void tally_skip(struct tally *tally, uint64_t count)
 static inline void payload_write_as(struct tally *tally, unsigned source, void *data)
 {
     const uint64_t stamp = tally->next[source]++;
-    const payload_vector stamps = (payload_vector){ 0 } + stamp;
-    unsigned char *at = data;
+    const payload_vector zeros = { 0 }, stamps = zeros + stamp;
+    unsigned char *at = (unsigned char *)data;
     size_t left = tally->touched;
 
     for (; left >= sizeof stamps; at += sizeof stamps, left -= sizeof stamps)
@@ -80,7 +80,7 @@ static inline uint64_t payload_scan(struct tally *tally, const void *data, size_
         payload_wrong_size(tally, size);
 
     const uint64_t stamp = payload_stamp(data);
-    const unsigned char *at = data;
+    const unsigned char *at = (const unsigned char *)data;
     size_t left = tally->touched;
     payload_vector damage = { 0 };
     for (payload_vector words; left >= sizeof words; at += sizeof words, left -= sizeof words) {

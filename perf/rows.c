@@ -231,6 +231,22 @@ const struct row rows[] = {
         .targets = { { &transactions, SPEED_AT_LEAST, 0, &lanebus } },
     },
     {
+        .name = "cpp",
+        .title = "Stream, from C and from C++",
+        .workload = &stream_workload,
+        .shape = { .size = 64 },
+        .entrants = { &lanebus, &cpp },
+        .targets = { { &cpp, SPEED_AT_LEAST, 0.97, &lanebus } },
+    },
+    {
+        .name = "cpp-poll",
+        .title = "Round trip, polling, from C and from C++",
+        .workload = &round_trip_workload,
+        .shape = { .size = 64, .waiting = WAIT_POLL },
+        .entrants = { &lanebus, &cpp },
+        .targets = { { &cpp, TIME_AT_MOST, 1.03, &lanebus } },
+    },
+    {
         .name = "persist-single",
         .title = "Persistent send, one at a time",
         .workload = &durable_send_workload,

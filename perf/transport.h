@@ -63,6 +63,7 @@ struct transport {
 /* Weak: the address of an adapter that was not built is NULL. */
 extern const struct transport lanebus_transport, lanebus_callback_transport;
 extern const struct transport lanebus_set_transport, lanebus_request_transport;
+extern const struct transport lanebus_cpp_transport;
 extern const struct transport ring_transport, socket_transport, mq_transport;
 extern const struct transport synced_file_transport;
 extern const struct transport zeromq_transport __attribute__((weak));
@@ -85,10 +86,12 @@ static inline void link_idle(const struct link *link)
 /* After a receive that found nothing, for a transport that has a descriptor. */
 static inline void link_await(const struct link *link, int fd)
 {
-    if (link->shape.waiting == WAIT_DESCRIPTOR)
-        poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
-    else
+    if (link->shape.waiting == WAIT_DESCRIPTOR) {
+        struct pollfd readable = { fd, POLLIN, 0 };
+        poll(&readable, 1, -1);
+    } else {
         link_idle(link);
+    }
 }
 
 #endif

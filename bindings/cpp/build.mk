@@ -19,6 +19,18 @@ $(CXX_EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK_CXX) $< -L$(BUILD)/lib -llanebus -Wl,-rpath,'$$ORIGIN/../../lib' -o $@
 
+CXX_TEST := $(BUILD)/tests/test_cpp
+
+test: $(CXX_TEST)
+test: TEST_PROGRAMS += $(CXX_TEST)
+
+# Optimising would take most of its time to compile.
+$(BUILD)/obj/bindings/cpp/test_cpp.o: OBJECT_FLAGS = -O0
+
+$(CXX_TEST): $(BUILD)/obj/bindings/cpp/test_cpp.o $(call objects,tests/support/*.c) $(SHARED_LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK_CXX) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lcmocka -ljansson -pthread -o $@
+
 .PHONY: format-cpp check-format-cpp
 
 format: format-cpp

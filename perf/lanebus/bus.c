@@ -71,13 +71,13 @@ static bool unlink_objects(const struct stat *folder)
     return found;
 }
 
-struct bus_memory bus_memory(const char *directory)
+struct bus_footprint bus_memory(const char *directory)
 {
     struct stat status;
     if (stat(directory, &status) < 0)
         err(EXIT_FAILURE, "cannot find %s", directory);
     glob_t objects = find_objects(&status);
-    struct bus_memory memory = { .objects = objects.gl_pathc };
+    struct bus_footprint memory = { .objects = objects.gl_pathc };
     for (size_t i = 0; i < objects.gl_pathc; i++)
         memory.bytes += stat(objects.gl_pathv[i], &status) == 0 ? status.st_blocks * S_BLKSIZE : 0;
     globfree(&objects);

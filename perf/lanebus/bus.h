@@ -19,12 +19,12 @@ void bus_detach(void);
 bool bus_remove_memory(const char *directory);
 
 /* What a bus has in /dev/shm. */
-struct bus_memory {
+struct bus_footprint {
     size_t objects;
     int64_t bytes;
 };
 
-struct bus_memory bus_memory(const char *directory);
+struct bus_footprint bus_memory(const char *directory);
 
 /* With a NULL `channel` the producer is unbound. */
 struct lanebus_producer *bus_open_producer(const struct shape *shape, const char *channel);

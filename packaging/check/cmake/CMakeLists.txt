@@ -1,6 +1,6 @@
 # A user's project: builds the programs in EXAMPLES, each shared and static.
 cmake_minimum_required(VERSION 3.16)
-project(examples C)
+project(examples C CXX)
 
 find_package(lanebus 99 QUIET)
 if(lanebus_FOUND)
@@ -15,3 +15,7 @@ foreach(suffix "" _static)
   endforeach()
   target_link_libraries(embedded${suffix} PRIVATE lanebus::lanebusd${suffix})
 endforeach()
+
+add_executable(typed "${EXAMPLES}/cpp/typed.cpp")
+target_compile_features(typed PRIVATE cxx_std_20)
+target_link_libraries(typed PRIVATE lanebus::lanebus)
