@@ -15,6 +15,9 @@
 #include <sys/uio.h>
 
 #ifdef __cplusplus
+/* To GCC a function that is named like its struct hides a constructor. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
 #endif
 
@@ -633,6 +636,7 @@ int lanebus_property_next(const struct lanebus_message *message, size_t *positio
 
 #ifdef __cplusplus
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif

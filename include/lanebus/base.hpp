@@ -2,11 +2,7 @@
 #ifndef LANEBUS_BASE_HPP
 #define LANEBUS_BASE_HPP
 
-/* To GCC a C function that is named like its struct hides a constructor. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"
 #include <lanebus.h>
-#pragma GCC diagnostic pop
 
 #include <cerrno>
 #include <memory>
