@@ -487,6 +487,7 @@ struct lanebus_message {
     bool history;             /* it was sent before its subscription began */
     bool maybe_redelivered;   /* restored after a crash, which may have lost its acknowledgement */
     bool parked;              /* only a browser sees these */
+    int64_t expiry_ns; /* when its TTL ends, on CLOCK_BOOTTIME; LANEBUS_FOREVER if it has none */
 };
 
 /* -EUSERS: the channel has `max-consumers` already. -ENOSPC: shared memory is full. */

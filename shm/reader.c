@@ -114,6 +114,7 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
     if (is_live && !options->is_leased && !options->lossy && !merge->deleted &&
         !message->properties_size && !pins_hold_extra(&reader->pins)) {
         reader->latest = *message;
+        reader->latest.expiry_ns = NEVER; /* a record with a TTL is never plain */
         reader->plain = source;
         reader->plain_and_sole = merge->ready.count || merge->idle_ranks ? NULL : source;
     }
