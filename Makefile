@@ -72,7 +72,9 @@ $(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c shm/control.c shm/error.c) $(
 JOURNAL_READER := $(addprefix journal/,contents.c folder.c format.c scan.c) \
     $(addprefix shm/,accounts.c control.c error.c name.c quantity.c settings.c)
 
-$(BUILD)/bin/lanebus: $(call objects,cli/*.c cli/*/*.c $(JOURNAL_READER)) $(STATIC_LIBRARY)
+CLI_SOURCES := $(filter-out cli/bridge/%,$(wildcard cli/*.c cli/*/*.c))
+
+$(BUILD)/bin/lanebus: $(call objects,$(CLI_SOURCES) $(JOURNAL_READER)) $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(STATIC_LIBRARY) -ljansson -lncursesw -lm -o $@
 
@@ -88,7 +90,8 @@ cross-check:
 	$(MAKE) BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc \
 	    CPPFLAGS='$(CPPFLAGS) -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)' \
 	    $(BUILD)/arm/lib/liblanebus.so \
-	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(wildcard cli/*.c cli/*/*.c daemon/*.c journal/*.c lanebusd/*.c))
+	    $(patsubst %.c,$(BUILD)/arm/obj/%.o,$(CLI_SOURCES) $(BRIDGE_SOURCES) \
+	        $(wildcard daemon/*.c journal/*.c lanebusd/*.c))
 
 format:
 	clang-format -i $(C_FILES)

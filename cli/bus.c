@@ -1,7 +1,6 @@
 #include "cli/bus.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/program.h"
 #include "cli/report.h"
 
 #define DAEMON "lanebusd"
@@ -19,23 +19,12 @@
 /* The winner of such a race may not be listening yet. */
 #define DAEMON_START_NS INT64_C(10000000000)
 
-/* Prefers the daemon beside this program, which is of the same version, to one on PATH. */
-static const char *find_daemon(char path[PATH_MAX])
-{
-    ssize_t size = readlink("/proc/self/exe", path, PATH_MAX - sizeof DAEMON);
-    char *slash = size > 0 ? memrchr(path, '/', (size_t)size) : NULL;
-    if (!slash)
-        return DAEMON;
-    memcpy(slash + 1, DAEMON, sizeof DAEMON);
-    return access(path, X_OK) == 0 ? path : DAEMON;
-}
-
 static int start_daemon(void)
 {
     char path[PATH_MAX];
     pid_t pid = 0;
     int ending = 0;
-    int error = posix_spawnp(&pid, find_daemon(path), NULL, NULL,
+    int error = posix_spawnp(&pid, program_find(DAEMON, path), NULL, NULL,
                              (char *[]){ DAEMON, "--background", NULL }, environ);
     if (error == 0 && waitpid(pid, &ending, 0) < 0)
         error = errno;

@@ -12,6 +12,7 @@ int command_top(int argc, char **argv);
 int command_metrics(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_replay(int argc, char **argv);
+int command_bridge(int argc, char **argv);
 int command_bench(int argc, char **argv);
 int command_create(int argc, char **argv);
 int command_set(int argc, char **argv);

@@ -25,6 +25,7 @@ static const struct command {
     { "metrics", command_metrics, "Print all counters in Prometheus's text format" },
     { "record", command_record, "Write the messages of channels to a file" },
     { "replay", command_replay, "Send the messages of a recording again" },
+    { "bridge", command_bridge, "Carry channels between buses through a NATS server" },
     { "bench", command_bench, "Measure latency and throughput on a private bus" },
     { "create", command_create, "Make a channel that stays until it is deleted" },
     { "set", command_set, "Change the settings of a live channel" },
@@ -93,8 +94,8 @@ static const struct argp program = {
     .doc = "Send, receive and watch messages on a shared-memory bus.\v"
            "`lanebus COMMAND --help' describes a command.\n\n"
            "The bus is in $LANEBUS_DIR, else $XDG_RUNTIME_DIR/lanebus, else /tmp/lanebus-UID. "
-           "Unless LANEBUS_DIR is set, pub, sub, create, record and replay start a daemon if none "
-           "runs.\n\n"
+           "Unless LANEBUS_DIR is set, pub, sub, create, record, replay and bridge start a daemon "
+           "if none runs.\n\n"
            "Exit status: 0 on success, 1 on failure, 2 if the command line is wrong.",
     .help_filter = add_commands,
 };

@@ -74,15 +74,30 @@ const char *property_type_name(enum lanebus_type type)
     return types[type].name;
 }
 
+static const struct type *find_type(const char *name)
+{
+    for (int i = LANEBUS_BOOL; i <= LANEBUS_BYTES; i++)
+        if (strcmp(name, types[i].name) == 0)
+            return &types[i];
+    return NULL;
+}
+
+bool property_from_text(struct lanebus_properties *properties, const char *name,
+                        const char *type_name, const char *text)
+{
+    const struct type *type = type_name ? find_type(type_name) : &types[LANEBUS_STRING];
+    return type && type->set(properties, name, text) == 0;
+}
+
 /* Takes ":TYPE" off the end of `name`. An unknown one is a slip, not a part of the name. */
 static const struct type *split_type(struct argp_state *state, char *name)
 {
     char *colon = strrchr(name, ':');
     if (colon) {
         *colon = '\0';
-        for (int i = LANEBUS_BOOL; i <= LANEBUS_BYTES; i++)
-            if (strcmp(colon + 1, types[i].name) == 0)
-                return &types[i];
+        const struct type *type = find_type(colon + 1);
+        if (type)
+            return type;
         misuse(state,
                "--property has the type \"%s\"; it must be string, bool, int, double or bytes",
                colon + 1);

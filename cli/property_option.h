@@ -15,6 +15,10 @@
 void argument_property(struct argp_state *state, const char *text,
                        struct lanebus_properties **properties);
 
+/* Sets it from the three parts of that form, or returns false. `type_name` may be NULL. */
+bool property_from_text(struct lanebus_properties *properties, const char *name,
+                        const char *type_name, const char *text);
+
 /* The TYPE that stands for it. */
 const char *property_type_name(enum lanebus_type type);
 

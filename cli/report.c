@@ -21,9 +21,11 @@ void report(const char *format, ...)
     va_end(values);
 
     const char *shown = text ? text : "out of memory";
+    flockfile(stderr);
     fputs("lanebus: ", stderr);
     escape_write(stderr, shown, strlen(shown));
     fputc('\n', stderr);
+    funlockfile(stderr);
     free(text);
 }
 

@@ -192,6 +192,44 @@ parts are left out, and the exit status is then 1.
 *--info*
 	Sends nothing, and prints a line for each channel.
 
+## bridge
+
+Carries channels between buses through a NATS server: queues and topics with
+*persist=all* through JetStream, and other topics through core NATS. Create the
+channels first. It waits for the server, reconnects for ever, reports losses on
+stderr, and ends on SIGINT or SIGTERM. It runs the program *lanebus-bridge*,
+which is built only with libnats. _@DOCDIR@/bridge.md_ has the guarantees and
+the headers.
+
+*--name* _BUS_
+	This bus's name. It must be no other's, and the same at each start.
+
+*--out* _NAME_, *--in* _NAME_, *--both* _NAME_
+	A channel and its way; each may be repeated. A queue goes only one way.
+
+*--prefix* _SUBJECT_
+	What subjects start with. Default: lanebus.
+
+*--lossy*
+	Never holds a transient topic back; skips, and counts that.
+
+*--ack-wait* _DURATION_
+	When JetStream delivers again what a dead bridge held. Default: 10s.
+
+*-s*, *--server* _URL_
+	Or several, with commas. Else *NATS_URL*; there is no default.
+
+*--user* _USER_, *--password* _PASSWORD_, *--token* _TOKEN_
+	Else *NATS_USER*, *NATS_PASSWORD* and *NATS_TOKEN*, which other users cannot
+	read.
+
+*--creds* _FILE_, *--nkey* _FILE_
+	A user's JWT and seed, or only a seed. Else *NATS_CREDS* and *NATS_NKEY*.
+
+*--tlscert* _FILE_, *--tlskey* _FILE_, *--tlsca* _FILE_
+	The bridge's certificate and key, and the authorities to trust. Else
+	*NATS_CERT*, *NATS_KEY* and *NATS_CA*.
+
 ## bench
 
 Measures one-way latency and throughput between two processes, on a private bus

@@ -13,7 +13,7 @@ static void every_command_is_listed_and_has_help(void **state)
     const char *commands[] = { "pub",     "sub",    "list",        "stat",    "create",
                                "set",     "delete", "stop",        "request", "peek",
                                "purge",   "retry",  "unsubscribe", "check",   "top",
-                               "metrics", "record", "replay",      "bench" };
+                               "metrics", "record", "replay",      "bench",   "bridge" };
     const char *overview = RUN(0, "--help")->out.text;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         char expected[64];

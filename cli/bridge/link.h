@@ -1,0 +1,90 @@
+/* A link carries one channel one way, on a thread of its own while there is a connection. Its end
+ * on the bus, and the messages that it holds, outlast the connection. */
+#ifndef CLI_BRIDGE_LINK_H
+#define CLI_BRIDGE_LINK_H
+
+#include <lanebus.h>
+#include <nats/nats.h>
+#include <pthread.h>
+
+#include "cli/bridge/options.h"
+#include "cli/bridge/percent.h"
+#include "cli/bridge/tally.h"
+
+/* No wait is longer without a look at whether to go on. */
+#define TICK_MS    50
+#define MS_NS      INT64_C(1000000)
+#define TICK_NS    (TICK_MS * MS_NS)
+#define SECOND_NS  (1000 * MS_NS)
+#define CAUSE_SIZE 512
+
+/* What all links share. */
+struct bridge {
+    struct bridge_options options;
+    struct lanebus *bus;
+    natsConnection *connection;
+    _Atomic bool connected;
+    _Atomic bool failed; /* a link cannot go on, and has said why */
+};
+
+struct link;
+
+struct carrier {
+    const char *way; /* "core NATS" */
+    size_t state_size;
+    /* Carries messages while link_runs(), or until it has called link_stumble() or link_fail(). */
+    void (*carry)(struct link *link);
+    void (*release)(struct link *link); /* what `state` holds; may be NULL */
+};
+
+extern const struct carrier core_in, core_out, stream_in, stream_out;
+
+struct link {
+    struct bridge *bridge;
+    const struct carrier *carrier;
+    void *state; /* the carrier's; zeros at first */
+    const char *channel;
+    struct lanebus_settings settings;
+    char title[LANEBUS_NAME_MAX + sizeof " out"];
+    char subject[BRIDGE_WORD_MAX + 1 + PERCENT_SIZE(LANEBUS_NAME_MAX)];
+
+    struct lanebus_consumer *consumer; /* of a link that goes out */
+    struct lanebus_producer *producer; /* of one that comes in, as are `properties` */
+    struct lanebus_properties *properties;
+
+    pthread_t thread;
+    struct tally tally;
+    bool is_ready;
+    char cause[CAUSE_SIZE]; /* of the latest stumble that it reported, and when */
+    int64_t cause_ns;
+    int64_t quiet_until_ns; /* for link_note() */
+};
+
+/* Returns an exit status. Close the link in either case. */
+int link_open(struct link *link, struct bridge *bridge, const char *channel, bool out);
+void link_close(struct link *link);
+
+/* The body of its thread; `argument` is the link. */
+void *link_run(void *argument);
+
+bool link_runs(const struct link *link);
+
+/* Reports what is due, and returns link_runs(). */
+bool link_tick(struct link *link);
+
+/* Says once for each connection that messages can flow. */
+void link_ready(struct link *link);
+
+/* Reports why it must try again, unless it has just said the same. Returns false. */
+bool link_stumble(struct link *link, const char *what, const char *cause);
+
+/* As link_stumble() for the result of a call of libnats, but true if that is NATS_OK. */
+bool link_check(struct link *link, natsStatus status, const char *what);
+
+/* Reports the bus's latest error, and ends the bridge. */
+void link_fail(struct link *link);
+
+/* Reports a detail about one message, at most once a second; the tally has the count. */
+void link_note(struct link *link, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

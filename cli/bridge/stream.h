@@ -1,0 +1,18 @@
+/* Makes the stream and the durable consumer that a link needs, and leaves existing ones as they
+ * are. Each call returns false after link_stumble(). */
+#ifndef CLI_BRIDGE_STREAM_H
+#define CLI_BRIDGE_STREAM_H
+
+#include "cli/bridge/link.h"
+
+/* The most messages, and about the most bytes, that a link has on their way. */
+enum { WINDOW_MESSAGES = 1024, WINDOW_BYTES = 8 * 1024 * 1024 };
+
+enum { STREAM_NAME_SIZE = 256, PULL_SUBJECT_SIZE = 2 * STREAM_NAME_SIZE };
+
+bool stream_ensure(struct link *link);
+
+/* Also writes the subject on which to ask for messages. */
+bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE]);
+
+#endif
