@@ -13,6 +13,9 @@
 #define LONGEST_PAUSE_TICKS 32
 #define FAREWELL_MS         500
 
+/* One proves nothing: libnats 3.4 leaves out a signature that starts with a zero byte. */
+#define REFUSALS_MAX 3
+
 struct links {
     struct link *all;
     size_t count;
@@ -81,6 +84,7 @@ static bool is_refusal(natsStatus status)
 static void stay_connected(struct bridge *bridge, struct links *links, natsOptions *options)
 {
     bool has_connected = false;
+    int refusals = 0;
     natsStatus reported = NATS_OK;
     for (int pause = 1; goes_on(bridge); pause *= pause < LONGEST_PAUSE_TICKS ? 2 : 1) {
         natsStatus status = natsConnection_Connect(&bridge->connection, options);
@@ -90,8 +94,9 @@ static void stay_connected(struct bridge *bridge, struct links *links, natsOptio
             run_links(bridge, links);
             natsConnection_Destroy(bridge->connection);
         } else if (!has_connected && is_refusal(status)) {
-            report("cannot connect: %s", server_error(status));
-            bridge->failed = true;
+            bridge->failed = ++refusals == REFUSALS_MAX;
+            if (bridge->failed)
+                report("cannot connect: %s", server_error(status));
         } else if (status != reported) {
             report("waiting for the server: %s", server_error(status));
         }
