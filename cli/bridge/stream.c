@@ -20,7 +20,7 @@ static void name_stream(const struct link *link, char name[STREAM_NAME_SIZE])
         *name = '_';
 }
 
-static natsStatus add_stream(struct link *link, jsCtx *js, const char *name)
+static natsStatus add_stream(struct link *link, jsCtx *js, const char *name, uint64_t *last)
 {
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
@@ -35,6 +35,7 @@ static natsStatus add_stream(struct link *link, jsCtx *js, const char *name)
 
     jsStreamInfo *info = NULL;
     natsStatus status = js_GetStreamInfo(&info, js, name, NULL, NULL);
+    *last = info ? info->State.LastSeq : 0;
     jsStreamInfo_Destroy(info);
     return status == NATS_NOT_FOUND ? js_AddStream(NULL, js, &config, NULL, NULL) : status;
 }
@@ -56,14 +57,14 @@ static natsStatus add_consumer(struct link *link, jsCtx *js, const char *stream,
                                     : status;
 }
 
-static bool ensure(struct link *link, const char *stream, const char *consumer)
+static bool ensure(struct link *link, const char *stream, const char *consumer, uint64_t *last)
 {
     jsOptions options;
     jsOptions_Init(&options);
     options.Wait = ANSWER_WAIT_MS;
     jsCtx *js = NULL;
     natsStatus s = natsConnection_JetStream(&js, link->bridge->connection, &options);
-    s = s ? s : add_stream(link, js, stream);
+    s = s ? s : add_stream(link, js, stream, last);
     if (s == NATS_OK && consumer)
         s = add_consumer(link, js, stream, consumer);
     bool made = s == NATS_NO_RESPONDERS
@@ -77,10 +78,10 @@ bool stream_ensure(struct link *link)
 {
     char stream[STREAM_NAME_SIZE];
     name_stream(link, stream);
-    return ensure(link, stream, NULL);
+    return ensure(link, stream, NULL, &(uint64_t){ 0 });
 }
 
-bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE])
+bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE], uint64_t *last)
 {
     char stream[STREAM_NAME_SIZE];
     name_stream(link, stream);
@@ -88,5 +89,5 @@ bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SI
     const char *consumer =
         link->settings.kind == LANEBUS_QUEUE ? QUEUE_CONSUMER : link->bridge->options.name;
     snprintf(pull_subject, PULL_SUBJECT_SIZE, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", stream, consumer);
-    return ensure(link, stream, consumer);
+    return ensure(link, stream, consumer, last);
 }

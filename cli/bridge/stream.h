@@ -12,7 +12,8 @@ enum { STREAM_NAME_SIZE = 256, PULL_SUBJECT_SIZE = 2 * STREAM_NAME_SIZE };
 
 bool stream_ensure(struct link *link);
 
-/* Also writes the subject on which to ask for messages. */
-bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE]);
+/* Also writes the subject on which to ask for messages, and the number of the stream's last. */
+bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE],
+                            uint64_t *last);
 
 #endif

@@ -22,6 +22,7 @@
 struct stream_in {
     struct seen seen;
     char pull_subject[PULL_SUBJECT_SIZE];
+    uint64_t doubtful_end; /* a server that was killed may have forgotten delivering up to here */
     natsInbox *inbox;
     natsSubscription *subscription;
     int wanted_messages; /* of the open request; 0 once that has ended */
@@ -129,11 +130,12 @@ static bool acknowledge(struct link *link)
 
 static struct arrival read_stored(struct link *link, natsMsg *message, char id[ID_SIZE])
 {
+    const struct stream_in *in = link->state;
     jsMsgMetaData *facts = NULL;
     if (natsMsg_GetMetaData(&facts, message) != NATS_OK)
         return arrival_read(link, message, 0);
     struct arrival arrival = arrival_read(link, message, facts->Timestamp / MS_NS);
-    arrival.maybe_repeat |= facts->NumDelivered > 1;
+    arrival.maybe_repeat |= facts->NumDelivered > 1 || facts->Sequence.Stream <= in->doubtful_end;
     if (!arrival.id) {
         snprintf(id, ID_SIZE, "%" PRId64 ".%" PRIu64, facts->Timestamp, facts->Sequence.Stream);
         arrival.id = id;
@@ -218,7 +220,7 @@ static void exchange(struct link *link)
 static void carry(struct link *link)
 {
     struct stream_in *in = link->state;
-    if (!stream_ensure_consumer(link, in->pull_subject))
+    if (!stream_ensure_consumer(link, in->pull_subject, &in->doubtful_end))
         return;
     natsStatus s = natsInbox_Create(&in->inbox);
     s = s ? s

@@ -1,6 +1,7 @@
 /* What a bridge carries, and in what form. */
 #include "tests/bridge/world.h"
 
+#include <errno.h>
 #include <math.h>
 #include <time.h>
 
@@ -32,6 +33,7 @@ static void expect_whole_passage(struct lanebus_producer *out, struct lanebus_co
     assert_in_range(ttl_left_ms(&got), 600000 - PATIENCE_MS, 600000);
     assert_property(&got, AWKWARD_NAME, AWKWARD_VALUE);
     assert_property(&got, "empty", "");
+    assert_result(lanebus_property_bool(&got, "bridge-repeat", &(bool){ 0 }), -ENOENT);
     assert_property(&got, "n", "-9223372036854775808");
     double real = 0;
     assert_ok(lanebus_property_double(&got, "N", &real));
@@ -146,9 +148,11 @@ static void time_in_the_server_counts_against_a_ttl(void **state)
     publish_raw("NATS/1.0\r\nLanebus-Ttl: 50\r\n\r\n", "plain");
     assert_ok(send_text(out, "brief", QOS(.ttl_ms = 50)));
     assert_ok(send_text(out, "long", QOS(.ttl_ms = 600000)));
+    await_empty(EAST);
     let_time_pass(100 * MILLISECOND);
     struct child *west = BRIDGE(WEST, 1, "--in", CHANNEL);
     struct lanebus_message got = expect_text(open_consumer(bus_at(WEST), CHANNEL), "long");
+    assert_property(&got, "bridge-repeat", "true");
     assert_in_range(ttl_left_ms(&got), 1, 600000 - 99);
     bridge_stop(east);
     bridge_stop(west);
