@@ -114,7 +114,7 @@ static void carry(struct link *link)
     link_check(link, s, "cannot receive");
     if (subscription)
         drain(link, subscription, &counted);
-    natsSubscription_Destroy(subscription);
+    link_unsubscribe(link, subscription);
 }
 
 const struct carrier core_in = { "core NATS", sizeof(struct core_in), carry };

@@ -132,6 +132,17 @@ bool link_check(struct link *link, natsStatus status, const char *what)
     return status == NATS_OK || link_stumble(link, what, server_error(status));
 }
 
+void link_unsubscribe(struct link *link, natsSubscription *subscription)
+{
+    if (!subscription)
+        return;
+    /* The reading thread of libnats 3.4 holds no reference while it delivers. Once that has read
+     * the answer to a ping, it has let go. */
+    natsSubscription_Unsubscribe(subscription);
+    natsConnection_FlushTimeout(link->bridge->connection, 4 * (int64_t)TICK_MS);
+    natsSubscription_Destroy(subscription);
+}
+
 void link_fail(struct link *link)
 {
     report("%s: %s", link->title, lanebus_last_error());

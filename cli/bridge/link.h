@@ -81,6 +81,9 @@ bool link_stumble(struct link *link, const char *what, const char *cause);
 /* As link_stumble() for the result of a call of libnats, but true if that is NATS_OK. */
 bool link_check(struct link *link, natsStatus status, const char *what);
 
+/* Ends and destroys it. Accepts NULL. */
+void link_unsubscribe(struct link *link, natsSubscription *subscription);
+
 /* Reports the bus's latest error, and ends the bridge. */
 void link_fail(struct link *link);
 

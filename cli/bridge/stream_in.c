@@ -228,7 +228,7 @@ static void carry(struct link *link)
     s = s ? s : natsSubscription_SetPendingLimits(in->subscription, -1, -1);
     if (link_check(link, s, "cannot subscribe"))
         exchange(link);
-    natsSubscription_Destroy(in->subscription);
+    link_unsubscribe(link, in->subscription);
     natsInbox_Destroy(in->inbox);
     in->subscription = NULL;
     in->inbox = NULL;

@@ -204,7 +204,7 @@ static void carry(struct link *link)
     if (link_check(link, natsConnection_SubscribeSync(&answers, link->bridge->connection, subject),
                    "cannot subscribe"))
         exchange(link, answers);
-    natsSubscription_Destroy(answers);
+    link_unsubscribe(link, answers);
 }
 
 static void release(struct link *link)
