@@ -57,13 +57,22 @@ static natsStatus add_consumer(struct link *link, jsCtx *js, const char *stream,
                                     : status;
 }
 
+/* The buses divide a queue's jobs, and each gets all of a topic. */
+static const char *consumer_name(const struct link *link)
+{
+    return link->settings.kind == LANEBUS_QUEUE ? QUEUE_CONSUMER : link->bridge->options.name;
+}
+
+static natsStatus open_context(struct link *link, jsCtx **js)
+{
+    return natsConnection_JetStream(js, link->bridge->connection,
+                                    &(jsOptions){ .Wait = ANSWER_WAIT_MS });
+}
+
 static bool ensure(struct link *link, const char *stream, const char *consumer, uint64_t *last)
 {
-    jsOptions options;
-    jsOptions_Init(&options);
-    options.Wait = ANSWER_WAIT_MS;
     jsCtx *js = NULL;
-    natsStatus s = natsConnection_JetStream(&js, link->bridge->connection, &options);
+    natsStatus s = open_context(link, &js);
     s = s ? s : add_stream(link, js, stream, last);
     if (s == NATS_OK && consumer)
         s = add_consumer(link, js, stream, consumer);
@@ -85,9 +94,33 @@ bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SI
 {
     char stream[STREAM_NAME_SIZE];
     name_stream(link, stream);
-    /* The buses divide a queue's jobs, and each gets all of a topic. */
-    const char *consumer =
-        link->settings.kind == LANEBUS_QUEUE ? QUEUE_CONSUMER : link->bridge->options.name;
+    const char *consumer = consumer_name(link);
     snprintf(pull_subject, PULL_SUBJECT_SIZE, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", stream, consumer);
     return ensure(link, stream, consumer, last);
+}
+
+bool stream_check_progress(struct link *link, struct stream_progress *before)
+{
+    char stream[STREAM_NAME_SIZE];
+    name_stream(link, stream);
+    jsCtx *js = NULL;
+    jsConsumerInfo *info = NULL;
+    natsStatus s = open_context(link, &js);
+    s = s ? s : js_GetConsumerInfo(&info, js, stream, consumer_name(link), NULL, NULL);
+    bool is_stuck = false;
+    if (s == NATS_OK) {
+        struct stream_progress now = { info->Delivered.Consumer, info->NumPending,
+                                       (uint64_t)info->NumRedelivered };
+        is_stuck = now.delivered == before->delivered &&
+                   (before->waiting > 0 ? now.waiting > 0 : now.retried > before->retried);
+        *before = now;
+    }
+    if (is_stuck && link->settings.kind == LANEBUS_QUEUE)
+        s = js_DeleteConsumer(js, stream, QUEUE_CONSUMER, NULL, NULL);
+    bool flows =
+        link_check(link, s, "cannot check its consumer") &&
+        (!is_stuck || link_stumble(link, "cannot receive", "the server's consumer is stuck"));
+    jsConsumerInfo_Destroy(info);
+    jsCtx_Destroy(js);
+    return flows;
 }

@@ -16,4 +16,13 @@ bool stream_ensure(struct link *link);
 bool stream_ensure_consumer(struct link *link, char pull_subject[PULL_SUBJECT_SIZE],
                             uint64_t *last);
 
+struct stream_progress {
+    uint64_t delivered, waiting, retried;
+};
+
+/* For after each request that brought nothing; `*before` starts as zeros. Once it has been killed,
+ * nats-server 2.9 can keep trying to deliver messages that it has deleted, and deliver no others.
+ * A queue's consumer is then deleted, to be made again; a topic's would take its messages along. */
+bool stream_check_progress(struct link *link, struct stream_progress *before);
+
 #endif

@@ -27,6 +27,7 @@ struct stream_in {
     natsSubscription *subscription;
     int wanted_messages; /* of the open request; 0 once that has ended */
     int64_t heard_ns, reminded_ns;
+    struct stream_progress progress;
     bool broken;
 
     /* Those before `settled` have had their reply, and those before `stored` await the disk. */
@@ -64,9 +65,12 @@ static void read_status(struct link *link, natsMsg *status)
     const char *code = "", *cause = "an answer is not JetStream's";
     natsMsgHeader_Get(status, "Status", &code);
     natsMsgHeader_Get(status, "Description", &cause);
+    bool brought_nothing = in->wanted_messages == WINDOW_MESSAGES;
     in->wanted_messages = 0;
     if (!cause || !code || (strcmp(code, "408") != 0 && !strstr(cause, "Size Exceeds MaxBytes")))
         in->broken = !link_stumble(link, "cannot receive", cause ? cause : "no cause is given");
+    else if (brought_nothing && link_runs(link))
+        in->broken = !stream_check_progress(link, &in->progress);
     natsMsg_Destroy(status);
 }
 
