@@ -45,11 +45,11 @@ static PyObject *connect_to_bus(PyTypeObject *type, PyObject *args, PyObject *Py
     return (PyObject *)self;
 }
 
-static PyObject *close_connection(struct connection *self, PyObject *Py_UNUSED(none))
+static PyObject *close_connection(struct connection *self, PyObject *Py_UNUSED(args))
 {
     self->is_open = false;
     close_if_unused(self);
-    Py_RETURN_NONE;
+    return none();
 }
 
 static void dealloc(struct connection *self)

@@ -122,7 +122,7 @@ static PyObject *messages(struct consumer *self, PyObject *const *args, Py_ssize
     return read_reception(args, count, names, 0, &how) ? loop_new(self, how) : NULL;
 }
 
-static PyObject *ack_all(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *ack_all(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (self->viewed && handle_is_free(self)) /* a failed job may be waiting to go back */
         return PyErr_Format(PyExc_BufferError, "release the views of its messages first");

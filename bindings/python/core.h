@@ -19,6 +19,12 @@ extern PyTypeObject *connection_type, *handle_type, *message_type, *loop_type;
 extern PyType_Spec connection_spec, handle_spec, producer_spec, consumer_spec, message_spec,
     loop_spec;
 
+/* Py_RETURN_NONE from the headers of 3.12 takes no reference, which 3.11 needs. */
+static inline PyObject *none(void)
+{
+    return Py_NewRef(Py_None);
+}
+
 /* The last step of every tp_dealloc. */
 void object_free(void *object);
 

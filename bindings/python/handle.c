@@ -55,24 +55,24 @@ void handle_refuse(const struct handle *handle)
                            "thread at a time");
 }
 
-static PyObject *interrupt(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *interrupt(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (handle_is_live(self) && self->producer)
         lanebus_producer_interrupt(self->producer);
     else if (handle_is_live(self))
         lanebus_consumer_interrupt(self->consumer);
-    Py_RETURN_NONE;
+    return none();
 }
 
-static PyObject *close_handle(struct handle *self, PyObject *none)
+static PyObject *close_handle(struct handle *self, PyObject *args)
 {
-    PyObject *result = interrupt(self, none);
+    PyObject *result = interrupt(self, args);
     self->is_open = false;
     handle_close_if_unused(self);
     return result;
 }
 
-static PyObject *get_fd(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *get_fd(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (!handle_enter(self))
         return NULL;

@@ -55,12 +55,12 @@ static PyObject *get_needs_ack(struct message *self, void *Py_UNUSED(closure))
     return PyBool_FromLong(!self->is_settled);
 }
 
-static PyObject *view(PyObject *self, PyObject *Py_UNUSED(none))
+static PyObject *view(PyObject *self, PyObject *Py_UNUSED(args))
 {
     return PyMemoryView_FromObject(self);
 }
 
-static PyObject *enter(PyObject *self, PyObject *Py_UNUSED(none))
+static PyObject *enter(PyObject *self, PyObject *Py_UNUSED(args))
 {
     return Py_NewRef(self);
 }

@@ -28,8 +28,8 @@ int payload_lend(struct message *self, Py_buffer *view, int flags);
 void payload_return(struct message *self, Py_buffer *view);
 
 /* settle.c */
-PyObject *settle_ack(struct message *self, PyObject *none);
-PyObject *settle_give_back(struct message *self, PyObject *none);
+PyObject *settle_ack(struct message *self, PyObject *args);
+PyObject *settle_give_back(struct message *self, PyObject *args);
 PyObject *settle_extend(struct message *self, PyObject *seconds);
 PyObject *settle_on_exit(struct message *self, PyObject *args);
 

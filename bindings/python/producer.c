@@ -35,14 +35,14 @@ static void dealloc(struct producer *self)
     handle_dealloc(&self->handle);
 }
 
-static PyObject *begin(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *begin(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (!handle_enter(self))
         return NULL;
     return none_or_raise(handle_leave(self, lanebus_transaction_begin(self->producer)));
 }
 
-static PyObject *commit(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *commit(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (!handle_enter(self))
         return NULL;
@@ -50,7 +50,7 @@ static PyObject *commit(struct handle *self, PyObject *Py_UNUSED(none))
     return outcome_or_raise(handle_leave(self, r));
 }
 
-static PyObject *rollback(struct handle *self, PyObject *Py_UNUSED(none))
+static PyObject *rollback(struct handle *self, PyObject *Py_UNUSED(args))
 {
     if (!handle_enter(self))
         return NULL;

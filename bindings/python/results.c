@@ -41,7 +41,7 @@ int checked(int r)
 
 PyObject *none_or_raise(int r)
 {
-    return checked(r) < 0 ? NULL : Py_NewRef(Py_None);
+    return checked(r) < 0 ? NULL : none();
 }
 
 PyObject *outcome_or_raise(int r)

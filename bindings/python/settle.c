@@ -12,10 +12,10 @@ static struct handle *enter_holder(const struct message *self)
     return handle_enter(&self->consumer->handle) ? &self->consumer->handle : NULL;
 }
 
-PyObject *settle_ack(struct message *self, PyObject *Py_UNUSED(none))
+PyObject *settle_ack(struct message *self, PyObject *Py_UNUSED(args))
 {
     if (!self->raw.receipt)
-        Py_RETURN_NONE;
+        return none();
     struct handle *holder = enter_holder(self);
     if (!holder)
         return NULL;
@@ -30,7 +30,7 @@ static int give_back(struct message *self)
     return lanebus_give_back(self->consumer->handle.consumer, &self->raw);
 }
 
-PyObject *settle_give_back(struct message *self, PyObject *Py_UNUSED(none))
+PyObject *settle_give_back(struct message *self, PyObject *Py_UNUSED(args))
 {
     if (self->views)
         return PyErr_Format(PyExc_BufferError,
@@ -64,5 +64,5 @@ PyObject *settle_on_exit(struct message *self, PyObject *args)
         settle_abandon(self);
     else if (!self->is_settled && !self->is_abandoned)
         return settle_ack(self, NULL);
-    Py_RETURN_NONE;
+    return none();
 }

@@ -34,7 +34,7 @@ bool gil_drop(void)
 
 void gil_retake(bool was_dropped)
 {
-    if (!was_dropped)
+    if (!was_dropped || !thread.state) /* an escape comes with the GIL */
         return;
     PyEval_RestoreThread(thread.state);
     thread.state = NULL;
@@ -103,7 +103,8 @@ int __wrap_request_call(struct lanebus *bus, struct control_request *request,
     bool dropped = gil_drop();
     await_turn(bus);
     thread.calls_daemon = true;
-    int r = thread.has_raised ? -EINTR : __real_request_call(bus, request, reply, fds, fd_count);
+    int r = ESCAPABLE(thread.has_raised ? -EINTR
+                                        : __real_request_call(bus, request, reply, fds, fd_count));
     thread.calls_daemon = false;
     gil_retake(dropped);
     return r;

@@ -16,8 +16,8 @@
 bool gil_drop(void);
 void gil_retake(bool was_dropped);
 
-/* A signal handler may fork, and the child then has no channel. Calls that touch theirs even after
- * a failed wait are made through this, which lets the child jump out of them. */
+/* A signal handler may fork. The child has no channel, and must not take its parent's answers, so
+ * it jumps out of a call that is made through this: any that would go on after a failed wait. */
 #define ESCAPABLE(call)                                                                            \
     ({                                                                                             \
         jmp_buf way_out;                                                                           \

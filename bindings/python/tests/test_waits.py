@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -27,6 +28,7 @@ WAITS = {
 DAEMON_WAITS = {
     "connect": lambda bus, out: lanebus.connect(timeout=LONG),
     "open": lambda bus, out: bus.consumer(out.channel),
+    "first send_to": lambda bus, out: bus.producer().send_to(out.channel, b""),
     "stat": lambda bus, out: bus.channels(),
     "persistent send": lambda bus, out: out.send(b""),
     "commit": lambda bus, out: [out.begin(), out.send(b""), out.commit()],
@@ -49,35 +51,69 @@ def stuck(bus, consumers_bus, name):
 
 
 @contextmanager
+def stopped(daemon):
+    os.kill(daemon.pid, signal.SIGSTOP)
+    try:
+        os.waitid(os.P_PID, daemon.pid, os.WSTOPPED)
+        yield
+    finally:
+        os.kill(daemon.pid, signal.SIGCONT)
+
+
+@contextmanager
 def ctrl_c():
     # A shell's background job starts with SIGINT ignored.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        with once_the_gil_is_dropped(lambda: signal.raise_signal(signal.SIGINT)):
+    with once_the_gil_is_dropped(lambda: signal.raise_signal(signal.SIGINT)):
+        with pytest.raises(KeyboardInterrupt):
             yield
     signal.signal(signal.SIGINT, usual)
 
 
+@contextmanager
+def forking_handler():
+    """Its child returns into the wait, and must get ECHILD from that."""
+    parent = os.getpid()
+
+    def fork(*_):
+        if child := os.fork():
+            raise Failure(os.waitpid(child, 0)[1])
+
+    usual = signal.signal(signal.SIGUSR1, fork)
+    with pytest.raises(Failure, match="^0$"):
+        with once_the_gil_is_dropped(lambda: signal.raise_signal(signal.SIGUSR1)):
+            try:
+                yield
+            finally:
+                if os.getpid() != parent:
+                    os._exit(getattr(sys.exception(), "errno", 0) != errno.ECHILD)
+    signal.signal(signal.SIGUSR1, usual)
+
+
+@pytest.mark.parametrize("signalled", [ctrl_c, forking_handler])
 @pytest.mark.parametrize("wait", WAITS.values(), ids=WAITS)
-def test_ctrl_c_ends_a_wait(stuck, wait):
-    with ctrl_c():
+def test_a_signal_ends_a_wait(stuck, wait, signalled):
+    with signalled():
         wait(*stuck)
     stuck[0].wait_consumers(1)
 
 
+@pytest.mark.parametrize("signalled", [ctrl_c, forking_handler])
 @pytest.mark.parametrize("wait", DAEMON_WAITS.values(), ids=DAEMON_WAITS)
-def test_ctrl_c_ends_a_wait_for_a_stopped_daemon(daemon, bus, name, wait):
+def test_a_signal_ends_a_wait_for_a_stopped_daemon(daemon, bus, name, wait, signalled):
     bus.create(name, kind="queue", persist="all")
-    with lanebus.connect(timeout=LONG) as patient:
+    with lanebus.connect(timeout=LONG) as patient, bus.consumer(name):
         out = patient.producer(name, timeout=LONG)
-        os.kill(daemon.pid, signal.SIGSTOP)
-        try:
-            os.waitid(os.P_PID, daemon.pid, os.WSTOPPED)
-            with ctrl_c():
-                wait(patient, out)
-        finally:
-            os.kill(daemon.pid, signal.SIGCONT)
+        with stopped(daemon), signalled():
+            wait(patient, out)
         assert patient.settings(name)["persist"] == "all"
+
+
+def test_ctrl_c_ends_a_wait_beside_the_call_of_another_thread(daemon, bus):
+    with lanebus.connect(timeout=LONG) as patient, ThreadPoolExecutor() as pool, stopped(daemon):
+        pool.submit(patient.channels)
+        with ctrl_c():
+            patient.channels()
 
 
 def test_ctrl_c_ends_a_wait_for_something_to_appear(bus, tmp_path):
@@ -92,25 +128,6 @@ def test_a_wait_goes_on_after_a_signal_handler_that_returns(topic):
     usual = signal.signal(signal.SIGUSR1, lambda *_: out.send(b"from the handler"))
     with once_the_gil_is_dropped(lambda: signal.raise_signal(signal.SIGUSR1)):
         assert inbox.receive().data == b"from the handler"
-    signal.signal(signal.SIGUSR1, usual)
-
-
-@pytest.mark.parametrize("wait", WAITS.values(), ids=WAITS)
-def test_a_child_forked_by_a_signal_handler_leaves_the_wait(stuck, wait):
-    parent = os.getpid()
-
-    def fork(*_):
-        if child := os.fork():
-            raise Failure(os.waitpid(child, 0)[1])
-
-    usual = signal.signal(signal.SIGUSR1, fork)
-    with pytest.raises(Failure, match="^0$"):
-        with once_the_gil_is_dropped(lambda: signal.raise_signal(signal.SIGUSR1)):
-            try:
-                wait(*stuck)
-            finally:
-                if os.getpid() != parent:
-                    os._exit(getattr(sys.exception(), "errno", 0) != errno.ECHILD)
     signal.signal(signal.SIGUSR1, usual)
 
 
