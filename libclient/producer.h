@@ -28,6 +28,8 @@ struct lanebus_producer {
     struct reservation reservation; /* its `tail` is NULL unless one is open */
     struct lanebus_qos own_qos;
     int64_t timeout_ns;
+    int64_t pressed_at; /* when it last ran out of room in a nearly full channel */
+    uint32_t presses;   /* how often that has come in quick succession */
     bool is_pipelined;
     struct staging *staging; /* from its first transaction on */
     bool in_transaction;

@@ -7,6 +7,14 @@
 #define MESSAGES_PER_PAUSE 32
 #define CENSUS_PAUSES_MAX  256
 
+/* Only a producer that runs out of room again and again takes a nap. */
+#define PRESSING_NS        (50 * NS_PER_US)
+#define PRESSES_BEFORE_NAP 2
+
+/* The quickest consumer needs longer for these than the nap takes, with the timer's slack. */
+#define LONG_BACKLOG 30000
+#define NAP_NS       (50 * NS_PER_US)
+
 struct request_for_room {
     struct writer *writer;
     unsigned lane;
@@ -38,14 +46,36 @@ static bool was_nearly_full(const struct admission *admission)
            census->total.bytes > g->max_bytes / 64 * 63;
 }
 
+/* A consumer that merges rings is the slower side, and may need this CPU. With one ring, or with
+ * many consumers, a nap costs more than it gains. */
+static bool nap_pays(const struct census *census)
+{
+    return census->total.seq >= LONG_BACKLOG &&
+           census->ring_count > channel_subscription_slots(census->channel);
+}
+
+static void let_room_build_up(struct lanebus_producer *producer)
+{
+    const struct admission *admission = &producer->writer.admission;
+    int64_t now = lanebus_now();
+    producer->presses = now - producer->pressed_at < PRESSING_NS ? producer->presses + 1 : 0;
+    producer->pressed_at = now;
+    if (producer->presses >= PRESSES_BEFORE_NAP && producer->timeout_ns >= NS_PER_MS &&
+        nap_pays(&admission->census)) {
+        nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
+        return;
+    }
+    for (uint32_t i = pauses_between_censuses(admission); i > 0; i--)
+        cpu_relax();
+}
+
 static int admit(struct lanebus_producer *producer, unsigned lane, size_t size)
 {
     struct writer *writer = &producer->writer;
     const struct admission *admission = &writer->admission;
     if (producer->timeout_ns > 0 && admission->settings.when_full == LANEBUS_FULL_BLOCK &&
-        lane != ALARM_LANE && admission->budget.seq <= 1 && was_nearly_full(admission))
-        for (uint32_t i = pauses_between_censuses(admission); i > 0; i--)
-            cpu_relax();
+        lane != ALARM_LANE && was_nearly_full(admission) && !writer_has_budget(writer, lane, size))
+        let_room_build_up(producer);
 
     int r = writer_admit(writer, lane, size);
     if (r == -EAGAIN && producer->timeout_ns > 0) {

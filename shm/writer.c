@@ -101,8 +101,10 @@ static void pay(struct writer *writer, struct tail *tail, size_t size)
     const struct channel *channel = writer->channel;
     uint64_t length =
         MIN(tail->end - tail->at - RECORD_OVERHEAD_MAX, channel->geometry.max_message_size);
-    length =
-        MIN(length, MIN(budget->seq * RECORD_ALIGN, budget->bytes)) / RECORD_ALIGN * RECORD_ALIGN;
+    /* A share, or lanes that take turns would each take the whole budget from the one before. */
+    uint64_t share = MIN(budget->seq * RECORD_ALIGN, budget->bytes) /
+                     __builtin_popcount(channel_lanes(writer->admission.slot) | tail->lane_bit);
+    length = MIN(length, share) / RECORD_ALIGN * RECORD_ALIGN;
 
     struct position price = { 1, size };
     if (size <= channel_unit_size(channel) && length >= size + 2 * RECORD_ALIGN) {
@@ -163,14 +165,20 @@ static int admit(struct writer *writer, unsigned lane, size_t size, const struct
     return r;
 }
 
+bool writer_has_budget(struct writer *writer, unsigned lane, size_t size)
+{
+    end_stretch(writer, &writer->tails[lane]);
+    if (!admission_covers(&writer->admission, size))
+        end_all_stretches(writer);
+    return admission_covers(&writer->admission, size);
+}
+
 int writer_admit(struct writer *writer, unsigned lane, size_t size)
 {
     int r = writer_check_size(writer, size);
     if (r < 0)
         return r;
-    end_stretch(writer, &writer->tails[lane]);
-    if (!admission_covers(&writer->admission, size))
-        end_all_stretches(writer);
+    (void)writer_has_budget(writer, lane, size);
     return admit(writer, lane, size, NULL);
 }
 

@@ -66,6 +66,9 @@ void writer_set_hints(struct writer *writer, unsigned hints);
 
 int writer_check_size(const struct writer *writer, size_t size);
 
+/* Takes back what stretches have not used, and returns whether the message then needs no census. */
+bool writer_has_budget(struct writer *writer, unsigned lane, size_t size);
+
 /* Returns as admission_request(), or LANEBUS_UNHEARD, or an error of the message or channel. */
 int writer_admit(struct writer *writer, unsigned lane, size_t size);
 
