@@ -95,6 +95,7 @@ static int start_requesting(struct lanebus_producer *producer)
         return error_set(-ENOMEM, "out of memory");
     requester->resource = (struct resource){ .close = close_resource, .is_owned = true };
     requester->bus = producer->attachment->bus;
+    requester->replies = NULL;
     requester->correlation_id = 0;
     bus_add(requester->bus, &requester->bus->resources, &requester->resource);
     int r = open_replies(producer, &requester->replies);

@@ -29,6 +29,7 @@ DAEMON_WAITS = {
     "connect": lambda bus, out: lanebus.connect(timeout=LONG),
     "open": lambda bus, out: bus.consumer(out.channel),
     "first send_to": lambda bus, out: bus.producer().send_to(out.channel, b""),
+    "first request": lambda bus, out: out.request(b""),
     "stat": lambda bus, out: bus.channels(),
     "persistent send": lambda bus, out: out.send(b""),
     "commit": lambda bus, out: [out.begin(), out.send(b""), out.commit()],
