@@ -32,7 +32,8 @@ static void a_quiet_run_drops_the_fence_and_a_sleeper_restores_it(void **state)
     assert_true(fencing_is_off(&bell.fencing));
     event_prepare(&bell.direct);
     fencing_restore(&bell.fencing);
-    bell_notify(&(struct ringer){ &bell, &(struct channel){ .name = "" } }, ALL_LANES);
+    struct channel channel = { .signals = &(struct channel_signals){ 0 } };
+    bell_notify(&(struct ringer){ &bell, &channel }, ALL_LANES);
     assert_false(event_has_sleeper(&bell.direct));
 }
 
