@@ -2,7 +2,7 @@ lanebus(1) "lanebus @VERSION@"
 
 # NAME
 
-lanebus - send, receive and watch messages on a shared-memory bus
+lanebus, lanebus-bridge - send, receive and watch messages on a shared-memory bus
 
 # SYNOPSIS
 
