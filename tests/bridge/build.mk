@@ -1,5 +1,6 @@
 # `make test` runs tests/bridge/test_*.c too, `make test-bridge` the longer faults.c, and
-# `make bench-bridge` rates.c. All start nats-server on loopback.
+# `make bench-bridge` rates.c. All start nats-server on loopback, so `make test` leaves them out
+# where that is not installed.
 BRIDGE_TESTS := $(patsubst tests/bridge/test_%.c,$(BUILD)/tests/test_bridge_%,$(wildcard tests/bridge/test_*.c))
 BRIDGE_RUNS := $(BUILD)/tests/bridge_faults $(BUILD)/tests/bridge_rates
 
@@ -15,7 +16,7 @@ $(BRIDGE_TESTS) $(BRIDGE_RUNS): $(call objects,tests/bridge/world.c tests/suppor
 $(BUILD)/examples/bridge: examples/bridge/run.sh
 	install -D $< $@
 
-ifeq ($(NATS),yes)
+ifeq ($(NATS)$(if $(shell PATH="$$PATH:/usr/sbin" command -v nats-server),, with no server),yes)
 test: $(BRIDGE_TESTS)
 test: TEST_PROGRAMS += $(BRIDGE_TESTS)
 else
