@@ -15,6 +15,8 @@
 /* Descriptors in replies that nobody reads count against the daemon's limit. This holds a few. */
 #define SEND_BUFFER_SIZE (16 << 10)
 
+static const struct quota one_connection = { .of[CONNECTIONS] = 1 };
+
 /* Closes the descriptors, or the locks in them would outlive the client. */
 static bool send_answer(const struct connection *connection, struct answer *answer)
 {
@@ -58,7 +60,7 @@ static void connection_free(struct connection *connection)
     loop_forget(connection->server->loop, &connection->watch);
     close(connection->watch.fd);
     if (connection->user)
-        connection->user->use.of[CONNECTIONS]--;
+        user_refund(connection->user, one_connection);
     LIST_REMOVE(connection, link);
     free(connection->caller.credentials.groups);
     free(connection);
@@ -169,14 +171,13 @@ bool connection_serve_waiting(struct server *server)
 static int admit(struct connection *connection)
 {
     struct registry *registry = &connection->server->registry;
-    const struct quota one = { .of[CONNECTIONS] = 1 };
     struct user *user;
     int r = access_identify(registry->config, connection->watch.fd, &connection->caller);
     if (r < 0 || (r = users_get(&registry->users, connection->caller.credentials.uid, &user)) < 0 ||
-        (r = user_check_quota(user, one)) < 0)
+        (r = user_check_quota(user, one_connection)) < 0)
         return r;
     connection->user = user;
-    user_charge(user, one);
+    user_charge(user, one_connection);
     if (user->quota)
         setsockopt(connection->watch.fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_SIZE },
                    sizeof(int));

@@ -156,21 +156,3 @@ void registry_review_leases_by(struct registry *registry, struct hosted *hosted,
     hosted->leases_due = due;
     registry->leases_due = MIN(registry->leases_due, due);
 }
-
-struct visitor {
-    void (*visit)(struct hosted *, void *);
-    void *context;
-};
-
-static void visit_node(const void *node, VISIT when, void *context)
-{
-    const struct visitor *visitor = context;
-    if (when == postorder || when == leaf)
-        visitor->visit(hosted_of(*(const char *const *)node), visitor->context);
-}
-
-void registry_visit(const struct registry *registry, void (*visit)(struct hosted *, void *),
-                    void *context)
-{
-    twalk_r(registry->by_name, visit_node, &(struct visitor){ visit, context });
-}

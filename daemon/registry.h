@@ -54,7 +54,3 @@ void registry_review_later(struct hosted *hosted);
 /* Has the warden look at a channel's leases: soon and from then on, or next at `due`. */
 void registry_watch_leases(struct registry *registry, struct hosted *hosted);
 void registry_review_leases_by(struct registry *registry, struct hosted *hosted, int64_t due);
-
-/* In the order of their names. */
-void registry_visit(const struct registry *registry, void (*visit)(struct hosted *, void *),
-                    void *context);

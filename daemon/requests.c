@@ -126,7 +126,9 @@ static int greet(struct connection *connection, const struct control_request *re
     return MIN(answer->fds[0], 0);
 }
 
-/* So that a consumer that restarts gets what it held before anything new, and finds its slot free.
+/*
+ * No request may meet a damaged channel. And a consumer that restarts must get what it held before
+ * anything new, and find its slot free. Replacing frees the channel, hence the second lookup.
  */
 static int bring_up_to_date(struct server *server, const char *name)
 {

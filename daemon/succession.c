@@ -124,11 +124,6 @@ static void claim(struct succession *succession, const char *file)
         succession->error = daemon_out_of_memory();
 }
 
-static void claim_for_channel(struct hosted *hosted, void *succession)
-{
-    claim(succession, hosted->journal_file);
-}
-
 static void restore_if_unclaimed(struct succession *succession, const char *file)
 {
     if (journal_is_file_name(file) && !tfind(file, &succession->claimed, compare_files))
@@ -141,7 +136,9 @@ static int restore_unclaimed(struct succession *succession)
     const struct ghost *ghost;
     LIST_FOREACH(ghost, &registry->ghosts, link)
         claim(succession, ghost->journal_file);
-    registry_visit(registry, claim_for_channel, succession);
+    for (const struct hosted *hosted = registry_after(registry, ""); hosted;
+         hosted = registry_after(registry, hosted->channel.name))
+        claim(succession, hosted->journal_file);
     int r = succession->error;
     if (r == 0)
         r = for_each_file(succession, AT_FDCWD, registry->store->path, restore_if_unclaimed);
