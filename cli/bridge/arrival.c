@@ -71,7 +71,7 @@ static void read_ttl(struct link *link, struct arrival *arrival, int64_t publish
     int64_t spent_ms = from_ms > 0 ? nats_Now() - from_ms : 0;
     if (spent_ms > 0)
         left_ms -= spent_ms < left_ms ? spent_ms : left_ms;
-    arrival->expiry_ns = lanebus_now() + left_ms * MS_NS;
+    arrival->expiry_ns = lanebus_now() + left_ms * NS_PER_MS;
 }
 
 /* NAME[:TYPE]=VALUE. The marks are for this bridge to set. */
@@ -168,7 +168,7 @@ enum arrival_result arrival_store(struct link *link, struct arrival *arrival)
     if (arrival->priority >= 0)
         qos.priority = arrival->priority;
     bool expires = arrival->expiry_ns != LANEBUS_FOREVER;
-    if (expires && (qos.ttl_ms = (arrival->expiry_ns - lanebus_now()) / MS_NS) <= 0) {
+    if (expires && (qos.ttl_ms = (arrival->expiry_ns - lanebus_now()) / NS_PER_MS) <= 0) {
         link->tally.counts[FATE_EXPIRED]++;
         return ARRIVAL_DONE;
     }

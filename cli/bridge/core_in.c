@@ -90,7 +90,7 @@ static void drain(struct link *link, natsSubscription *subscription, int64_t *co
     uint64_t *too_slow = &link->tally.counts[FATE_TOO_SLOW];
     tick(link, subscription, counted);
     int left = 0;
-    int64_t deadline_ns = lanebus_now() + SECOND_NS / 2;
+    int64_t deadline_ns = lanebus_now() + NS_PER_S / 2;
     for (uint64_t before = *too_slow;
          natsSubscription_GetPending(subscription, &left, NULL) == NATS_OK && left > 0 &&
          *too_slow == before && !link->bridge->failed && lanebus_now() < deadline_ns;)

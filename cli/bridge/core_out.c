@@ -52,7 +52,7 @@ static void carry(struct link *link)
         for (int i = 0; flows && i < BURST && departure_receive(link, &message, i ? 0 : TICK_NS);
              i++)
             flows = publish(link, &message);
-        if (lanebus_now() - confirmed_ns > SECOND_NS) {
+        if (lanebus_now() - confirmed_ns > NS_PER_S) {
             confirm(link);
             confirmed_ns = lanebus_now();
         }

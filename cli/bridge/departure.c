@@ -18,7 +18,7 @@ bool departure_receive(struct link *link, struct lanebus_message *message, int64
 {
     int r = lanebus_receive(link->consumer, message, timeout_ns);
     if (r == -ENOBUFS) /* the channel allows no more to be held */
-        poll(NULL, 0, (int)(timeout_ns / MS_NS));
+        poll(NULL, 0, (int)(timeout_ns / NS_PER_MS));
     else if (r < 0 && r != -EAGAIN)
         link_fail(link);
     return r == 0;
@@ -80,9 +80,7 @@ static natsStatus add_ttl(natsMsg *packed, const struct lanebus_message *message
     if (message->expiry_ns == LANEBUS_FOREVER)
         return NATS_OK;
     int64_t date_ms = nats_Now();
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    int64_t left_ms = (message->expiry_ns - now.tv_sec * SECOND_NS - now.tv_nsec) / MS_NS;
+    int64_t left_ms = (message->expiry_ns - clock_ns(EXPIRY_CLOCK)) / NS_PER_MS;
     natsStatus s = set_number(packed, HEADER_TTL, left_ms > 0 ? left_ms : 0);
     return s ? s : set_number(packed, HEADER_TTL_FROM, date_ms);
 }

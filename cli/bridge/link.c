@@ -10,7 +10,7 @@
 
 #define LABEL       "bridge"
 #define RETRY_TICKS 5
-#define REMINDER_NS (60 * SECOND_NS)
+#define REMINDER_NS (60 * NS_PER_S)
 
 static bool is_durable(const struct lanebus_settings *settings)
 {
@@ -153,7 +153,7 @@ void link_note(struct link *link, const char *format, ...)
 {
     if (lanebus_now() < link->quiet_until_ns)
         return;
-    link->quiet_until_ns = lanebus_now() + SECOND_NS;
+    link->quiet_until_ns = lanebus_now() + NS_PER_S;
     char text[CAUSE_SIZE];
     va_list values;
     va_start(values, format);

@@ -10,12 +10,11 @@
 #include "cli/bridge/options.h"
 #include "cli/bridge/percent.h"
 #include "cli/bridge/tally.h"
+#include "shm/base.h"
 
 /* No wait is longer without a look at whether to go on. */
 #define TICK_MS    50
-#define MS_NS      INT64_C(1000000)
-#define TICK_NS    (TICK_MS * MS_NS)
-#define SECOND_NS  (1000 * MS_NS)
+#define TICK_NS    (TICK_MS * NS_PER_MS)
 #define CAUSE_SIZE 512
 
 /* What all links share. */

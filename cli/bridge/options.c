@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cli/arguments.h"
+#include "shm/base.h"
 
 #define WORD_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
-#define SECOND_NS  INT64_C(1000000000)
 
 enum {
     KEY_ACCESS = FIRST_OPTION_KEY,
@@ -121,7 +121,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_ACK_WAIT:
         options->ack_wait_ns = argument_duration(state, "--ack-wait", value);
-        if (options->ack_wait_ns < SECOND_NS / 2 || options->ack_wait_ns > 3600 * SECOND_NS)
+        if (options->ack_wait_ns < NS_PER_S / 2 || options->ack_wait_ns > 3600 * NS_PER_S)
             misuse(state, "--ack-wait is \"%s\"; it must be from 500ms to 1h", value);
         return 0;
     case KEY_LOSSY:
@@ -150,7 +150,7 @@ static const struct syntax syntax = {
 struct bridge_options bridge_options_parse(int argc, char **argv)
 {
     struct bridge_options options = { .prefix = "lanebus",
-                                      .ack_wait_ns = 10 * SECOND_NS,
+                                      .ack_wait_ns = 10 * NS_PER_S,
                                       .routes = calloc((size_t)argc, sizeof(struct route)) };
     if (!options.routes)
         exit(out_of_memory());

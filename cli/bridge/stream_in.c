@@ -12,7 +12,7 @@
 #include "cli/bridge/seen.h"
 #include "cli/bridge/stream.h"
 
-#define PULL_NS SECOND_NS
+#define PULL_NS NS_PER_S
 
 #define REPLY_DONE      "+ACK"
 #define REPLY_WORKING   "+WPI"
@@ -115,7 +115,7 @@ static bool acknowledge(struct link *link)
 {
     struct stream_in *in = link->state;
     while (in->settled < in->stored && link->settings.persist == LANEBUS_PERSIST_ALL) {
-        int r = lanebus_flush(link->producer, link_runs(link) ? TICK_NS : SECOND_NS / 2);
+        int r = lanebus_flush(link->producer, link_runs(link) ? TICK_NS : NS_PER_S / 2);
         if (r == 0)
             break;
         if (r == -EIDRM) {
@@ -138,7 +138,7 @@ static struct arrival read_stored(struct link *link, natsMsg *message, char id[I
     jsMsgMetaData *facts = NULL;
     if (natsMsg_GetMetaData(&facts, message) != NATS_OK)
         return arrival_read(link, message, 0);
-    struct arrival arrival = arrival_read(link, message, facts->Timestamp / MS_NS);
+    struct arrival arrival = arrival_read(link, message, facts->Timestamp / NS_PER_MS);
     arrival.maybe_repeat |= facts->NumDelivered > 1 || facts->Sequence.Stream <= in->doubtful_end;
     if (!arrival.id) {
         snprintf(id, ID_SIZE, "%" PRId64 ".%" PRIu64, facts->Timestamp, facts->Sequence.Stream);

@@ -11,9 +11,9 @@
 #include "cli/bridge/server.h"
 #include "cli/bridge/stream.h"
 
-#define ANSWER_PATIENCE_NS (5 * SECOND_NS)
-#define FAREWELL_NS        (SECOND_NS / 2)
-#define HOLD_NS            (SECOND_NS * 3600 * 24 * 365)
+#define ANSWER_PATIENCE_NS (5 * NS_PER_S)
+#define FAREWELL_NS        (NS_PER_S / 2)
+#define HOLD_NS            (NS_PER_S * 3600 * 24 * 365)
 #define REPLY_SIZE         96
 
 /* An error code of JetStream that libnats has no name for. */

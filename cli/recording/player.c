@@ -5,8 +5,7 @@
 #include <time.h>
 
 #include "cli/recording/progress.h"
-
-#define SECOND_NS INT64_C(1000000000)
+#include "shm/base.h"
 
 /* Every message is due at a fixed distance from the first, so that delays do not add up. */
 struct schedule {
@@ -33,8 +32,8 @@ static int play(const struct schedule *schedule, struct outlets *outlets,
     if (*sent > 0)
         return outlets_send(outlets, messages, *sent);
     int64_t until = now + (int64_t)MIN(time_left(schedule, messages, now), PROGRESS_INTERVAL_NS);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-                    &(struct timespec){ until / SECOND_NS, until % SECOND_NS }, NULL);
+    struct timespec wake = timespec_from_ns(until);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
     return EXIT_SUCCESS;
 }
 

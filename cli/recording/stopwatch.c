@@ -2,23 +2,19 @@
 
 #include <time.h>
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
+#include "shm/base.h"
 
 struct stopwatch stopwatch_start(void)
 {
     struct timespec tick;
     clock_getres(CLOCK_REALTIME_COARSE, &tick);
-    return (struct stopwatch){ .start_ns = lanebus_now(), .lag_ns = 2 * nanoseconds(tick) };
+    int64_t tick_ns = tick.tv_sec * NS_PER_S + tick.tv_nsec;
+    return (struct stopwatch){ .start_ns = lanebus_now(), .lag_ns = 2 * tick_ns };
 }
 
 void stopwatch_read(struct stopwatch *watch)
 {
-    struct timespec date;
-    clock_gettime(CLOCK_REALTIME, &date);
-    watch->date_ns = nanoseconds(date);
+    watch->date_ns = clock_ns(CLOCK_REALTIME);
     watch->elapsed_ns = lanebus_now() - watch->start_ns;
 }
 
