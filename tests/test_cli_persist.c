@@ -157,17 +157,28 @@ static void restored_messages_are_marked(void **state)
     assert_contains(RUN(0, "peek", CHANNEL, "--json")->out.text, "\"maybe_redelivered\":false");
 }
 
+/* A new journal grows by a progress record a moment later. False if that came during the stat. */
+static bool stat_while_journal_rests(struct lanebus *bus, const char **json, uint64_t *size)
+{
+    *size = stat_of(bus, CHANNEL).journal_size;
+    *json = RUN(0, "stat", CHANNEL, "--json")->out.text;
+    return stat_of(bus, CHANNEL).journal_size == *size;
+}
+
 static void stat_shows_the_journal_of_a_channel_that_has_one(void **state)
 {
     create_persistent_queue();
     assert_contains(RUN(0, "stat", CHANNEL)->out.text, "Journal", "error          none",
                     "was damaged    no");
-    json_t *stat = parse_json(RUN(0, "stat", CHANNEL, "--json")->out.text);
+    const char *text = NULL;
+    uint64_t journal_size = 0;
+    wait_until(stat_while_journal_rests(bus_of(state), &text, &journal_size));
+    json_t *stat = parse_json(text);
     json_int_t size = 0;
     assert_json(stat, "{s:{s:I, s:n}}", "journal", "size", &size, "error");
     json_decref(stat);
     assert_true(size > 0);
-    assert_int_equal(size, stat_of(bus_of(state), CHANNEL).journal_size);
+    assert_int_equal(size, journal_size);
 
     RUN(0, "create", "plain");
     assert_null(strstr(RUN(0, "stat", "plain")->out.text, "Journal"));
