@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/senders.h"
+#include "shm/random.h"
 #include "shm/slots.h"
 
 #define SHM_FOLDER "/dev/shm"
@@ -176,9 +176,8 @@ int hosted_create(const struct home *home, uint64_t id, const char *name,
 {
     struct geometry geometry = geometry_from_settings(settings);
     struct hosted wanted = { .home = home, .id = id, .objects.id = id, .settings = *settings };
-    if (TEMP_FAILURE_RETRY(getrandom(wanted.objects.secrets, sizeof wanted.objects.secrets, 0)) < 0)
-        return error_from_errno("getrandom: %m");
-    return open_hosted(wanted, name, &geometry, true, out);
+    int r = random_fill(wanted.objects.secrets, sizeof wanted.objects.secrets);
+    return r < 0 ? r : open_hosted(wanted, name, &geometry, true, out);
 }
 
 int hosted_reopen(const struct home *home, const struct objects *objects, const char *name,

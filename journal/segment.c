@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "shm/error.h"
+#include "shm/random.h"
 
 #define BUFFER_SIZE_MIN  (16 << 10)
 #define BUFFER_SIZE_FULL (1 << 20)
@@ -75,8 +75,8 @@ void segment_open(struct segment *segment, int folder_fd, const char *name, cons
     snprintf(segment->name, sizeof segment->name, "%s", name);
     segment->fd = openat(folder_fd, temporary_name(segment).text,
                          O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (segment->fd < 0 || getrandom(&segment->salt, sizeof segment->salt, 0) < 0)
-        note(segment, negative_errno());
+    note(segment,
+         segment->fd < 0 ? negative_errno() : random_fill(&segment->salt, sizeof segment->salt));
 
     struct journal_header header = journal_header_make(JOURNAL_KIND, segment->salt, boot_id);
     char *room = make_room(segment, sizeof header);
