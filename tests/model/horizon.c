@@ -25,20 +25,24 @@ void model_set(struct model *model, const struct lanebus_settings *settings)
 
 bool model_can_predict(struct model *model, int consumer)
 {
-    static struct model after_skipping;
+    const struct model_consumer *self = &model->consumers[consumer];
+    if (!self->lossy && self->first_waiting >= self->first_live)
+        return true;
     advance_horizon(model);
-    after_skipping = *model;
-    model_skip_ahead(&after_skipping, consumer);
+    if (self->first_waiting >= model->horizon)
+        return true;
 
-    bool older_one_is_kept = false;
-    for (int i = 0; i < model->horizon; i++) {
+    struct model_backlog backlog = { 0 };
+    bool newer_one_may_be_gone = false;
+    for (int i = model->count - 1; i >= self->first_waiting; i--) {
         if (!model->messages[i].waits_for[consumer])
             continue;
-        if (model_is_stored(model, i))
-            older_one_is_kept = true;
-        /* Its loss would show, or would leave room in the backlog for the older one. */
-        else if (after_skipping.messages[i].waits_for[consumer] || older_one_is_kept)
+        bool skipped = model_skips(model, consumer, i, &backlog);
+        bool may_be_gone = i < model->horizon && !model_is_stored(model, i);
+        /* Its loss would show, or that of a newer one would leave room for it in the backlog. */
+        if (may_be_gone ? !skipped : newer_one_may_be_gone)
             return false;
+        newer_one_may_be_gone |= may_be_gone;
     }
     return true;
 }

@@ -4,25 +4,33 @@
 #ifndef TESTS_MODEL_MODEL_H
 #define TESTS_MODEL_MODEL_H
 
+#include "tests/model/stamp.h"
+
 #include <lanebus.h>
 
-enum { MODEL_PRODUCERS = 3, MODEL_CONSUMERS = 4, MODEL_MESSAGES = 1024, MODEL_NONE = -1 };
+enum { MODEL_PRODUCERS = 3, MODEL_CONSUMERS = 4, MODEL_MESSAGES = 1 << 14, MODEL_NONE = -1 };
 
 struct model_message {
     int slot, lane; /* together, its ring */
-    size_t size;
+    size_t size;    /* with its properties */
     bool expired;
-    uint64_t sender;
     uint64_t discards_before;
     bool waits_for[MODEL_CONSUMERS];
+    struct stamp *stamp;
 };
 
 struct model_consumer {
     bool open, lossy;
     uint64_t depth;
-    int first_live;  /* earlier messages are history to it */
-    uint64_t missed; /* without the discards that no message has told it of */
+    int first_live;    /* earlier messages are history to it */
+    int first_waiting; /* no earlier one waits for it */
+    int count_at_skip; /* it has nothing to skip until there are more messages */
+    uint64_t missed;   /* without the discards that no message has told it of */
     uint64_t discards_seen;
+};
+
+struct model_amount {
+    uint64_t messages, bytes;
 };
 
 struct model {
@@ -31,20 +39,23 @@ struct model {
     struct model_consumer consumers[MODEL_CONSUMERS];
     int first_certain; /* the bus may or may not have kept earlier messages as history */
     int horizon;       /* it may have let go of earlier ones that are not stored */
+    int first_stored;  /* no earlier message is stored */
+    int expired_end;   /* none from here on has expired */
+    struct model_amount stored[LANEBUS_LANES];
     int count;
-    struct model_message messages[MODEL_MESSAGES];
+    struct model_message *messages; /* room for MODEL_MESSAGES */
 };
 
-struct model_amount {
-    uint64_t messages, bytes;
-};
+/* ---- list.c ---- */
 
-/* ---- sending.c ---- */
-
+void model_append(struct model *model, const struct model_message *message);
+void model_stop_waiting(struct model *model, int consumer, int index);
 bool model_is_stored(const struct model *model, int index);
 
 /* What is stored in the lanes from `lowest` to `highest`. */
 struct model_amount model_stored(const struct model *model, int lowest, int highest);
+
+/* ---- sending.c ---- */
 
 bool model_has_room(const struct model *model, int lane, size_t size);
 
@@ -58,8 +69,13 @@ int model_send(struct model *model, struct model_message message, size_t room);
 bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth);
 void model_close(struct model *model, int consumer);
 
-/* What a lossy consumer does first in each receive. */
-void model_skip_ahead(struct model *model, int consumer);
+/* Whether a lossy consumer's next receive skips a message that waits for it. Ask of each, from the
+ * newest to the oldest, with a `backlog` that starts at zero. */
+struct model_backlog {
+    struct model_amount amount;
+    uint64_t in_lane[LANEBUS_LANES];
+};
+bool model_skips(const struct model *model, int consumer, int index, struct model_backlog *backlog);
 
 /* Returns the message that it must get, or MODEL_NONE. */
 int model_receive(struct model *model, int consumer);

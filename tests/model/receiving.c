@@ -4,7 +4,11 @@
 bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth)
 {
     model->consumers[consumer] =
-        (struct model_consumer){ true, lossy, depth, .first_live = model->count,
+        (struct model_consumer){ true,
+                                 lossy,
+                                 depth,
+                                 .first_live = model->count,
+                                 .first_waiting = model->count,
                                  .discards_seen = model->losses.discarded };
 
     int first = model->count;
@@ -15,6 +19,7 @@ bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth)
         if (bytes > (uint64_t)model->settings.max_bytes)
             break;
     }
+    model->consumers[consumer].first_waiting = first;
     for (int i = first; i < model->count; i++)
         model->messages[i].waits_for[consumer] = true;
     return true;
@@ -23,43 +28,45 @@ bool model_open(struct model *model, int consumer, bool lossy, uint64_t depth)
 void model_close(struct model *model, int consumer)
 {
     model->consumers[consumer].open = false;
-    for (int i = 0; i < model->count; i++)
-        model->messages[i].waits_for[consumer] = false;
+    for (int i = model->consumers[consumer].first_waiting; i < model->count; i++)
+        model_stop_waiting(model, consumer, i);
 }
 
 void model_lose(struct model *model, int consumer, int message)
 {
-    model->messages[message].waits_for[consumer] = false;
+    model_stop_waiting(model, consumer, message);
     model->consumers[consumer].missed += message >= model->consumers[consumer].first_live;
 }
 
-/* From the newest to the oldest, keeps what is within the depth of its lane and the limits. */
-void model_skip_ahead(struct model *model, int consumer)
+bool model_skips(const struct model *model, int consumer, int index, struct model_backlog *backlog)
 {
-    if (!model->consumers[consumer].lossy)
+    const struct model_consumer *self = &model->consumers[consumer];
+    const struct model_message *message = &model->messages[index];
+    if (self->depth && ++backlog->in_lane[message->lane] > self->depth)
+        return true;
+    backlog->amount.messages++;
+    backlog->amount.bytes += message->size;
+    return self->lossy && (backlog->amount.messages > (uint64_t)model->settings.max_messages ||
+                           backlog->amount.bytes > (uint64_t)model->settings.max_bytes);
+}
+
+static void skip_ahead(struct model *model, int consumer)
+{
+    struct model_consumer *self = &model->consumers[consumer];
+    if (!self->lossy || self->count_at_skip == model->count)
         return;
-    uint64_t depth = model->consumers[consumer].depth, in_lane[LANEBUS_LANES] = { 0 };
-    int64_t messages = 0, bytes = 0;
-    for (int i = model->count - 1; i >= 0; i--) {
-        const struct model_message *message = &model->messages[i];
-        if (!message->waits_for[consumer])
-            continue;
-        bool too_deep = depth && ++in_lane[message->lane] > depth;
-        if (!too_deep) {
-            messages++;
-            bytes += (int64_t)message->size;
-        }
-        if (too_deep || messages > model->settings.max_messages ||
-            bytes > model->settings.max_bytes)
+    self->count_at_skip = model->count;
+    struct model_backlog backlog = { 0 };
+    for (int i = model->count - 1; i >= self->first_waiting; i--)
+        if (model->messages[i].waits_for[consumer] && model_skips(model, consumer, i, &backlog))
             model_lose(model, consumer, i);
-    }
 }
 
 /* Returns whether it is delivered. */
 static bool take(struct model *model, int consumer, int index)
 {
     struct model_consumer *self = &model->consumers[consumer];
-    struct model_message *message = &model->messages[index];
+    const struct model_message *message = &model->messages[index];
     if (self->discards_seen < message->discards_before) {
         self->missed += message->discards_before - self->discards_seen;
         self->discards_seen = message->discards_before;
@@ -68,7 +75,7 @@ static bool take(struct model *model, int consumer, int index)
         model_lose(model, consumer, index);
         model->losses.expired += index >= self->first_live;
     }
-    message->waits_for[consumer] = false;
+    model_stop_waiting(model, consumer, index);
     return !message->expired;
 }
 
@@ -76,17 +83,19 @@ static int next_in_order(const struct model *model, int consumer)
 {
     bool by_priority = model->settings.order == LANEBUS_ORDER_PRIORITY;
     int next = MODEL_NONE;
-    for (int i = 0; i < model->count; i++)
+    for (int i = model->consumers[consumer].first_waiting; i < model->count; i++) {
         if (model->messages[i].waits_for[consumer] &&
-            (next == MODEL_NONE ||
-             (by_priority && model->messages[i].lane > model->messages[next].lane)))
+            (next == MODEL_NONE || model->messages[i].lane > model->messages[next].lane))
             next = i;
+        if (next != MODEL_NONE && !by_priority)
+            break;
+    }
     return next;
 }
 
 int model_receive(struct model *model, int consumer)
 {
-    model_skip_ahead(model, consumer);
+    skip_ahead(model, consumer);
     int next;
     do
         next = next_in_order(model, consumer);
@@ -96,7 +105,7 @@ int model_receive(struct model *model, int consumer)
 
 int model_receive_from(struct model *model, int consumer, int slot, int lane)
 {
-    for (int i = 0; i < model->count; i++) {
+    for (int i = model->consumers[consumer].first_waiting; i < model->count; i++) {
         const struct model_message *message = &model->messages[i];
         if (message->waits_for[consumer] && message->slot == slot && message->lane == lane &&
             take(model, consumer, i))
@@ -107,7 +116,7 @@ int model_receive_from(struct model *model, int consumer, int slot, int lane)
 
 bool model_has_expired_waiting(const struct model *model, int consumer)
 {
-    for (int i = 0; i < model->count; i++)
+    for (int i = model->consumers[consumer].first_waiting; i < model->expired_end; i++)
         if (model->messages[i].waits_for[consumer] && model->messages[i].expired)
             return true;
     return false;

@@ -7,31 +7,10 @@
 
 enum { ALARM = LANEBUS_PRIORITY_MAX };
 
-bool model_is_stored(const struct model *model, int index)
-{
-    for (int c = 0; c < MODEL_CONSUMERS; c++)
-        if (model->messages[index].waits_for[c] && !model->consumers[c].lossy &&
-            index >= model->consumers[c].first_live)
-            return true;
-    return false;
-}
-
 static bool is_stored_in(const struct model *model, int index, int lowest, int highest)
 {
     int lane = model->messages[index].lane;
     return lane >= lowest && lane <= highest && model_is_stored(model, index);
-}
-
-struct model_amount model_stored(const struct model *model, int lowest, int highest)
-{
-    struct model_amount amount = { 0 };
-    for (int i = 0; i < model->count; i++) {
-        if (is_stored_in(model, i, lowest, highest)) {
-            amount.messages++;
-            amount.bytes += model->messages[i].size;
-        }
-    }
-    return amount;
 }
 
 /* An empty message needs no bytes, even where a lowered `reserve` has left too many stored. */
@@ -68,11 +47,18 @@ bool model_has_room(const struct model *model, int lane, size_t size)
 static void drop(struct model *model, int index)
 {
     const struct model_message *dropped = &model->messages[index];
-    for (int i = 0; i <= index; i++)
-        if (model->messages[i].slot == dropped->slot && model->messages[i].lane == dropped->lane)
-            for (int c = 0; c < MODEL_CONSUMERS; c++)
-                if (model->messages[i].waits_for[c])
-                    model_lose(model, c, i);
+    bool was_wanted = true;
+    for (int i = index; i >= 0 && was_wanted; i--) {
+        if (model->messages[i].slot != dropped->slot || model->messages[i].lane != dropped->lane)
+            continue;
+        was_wanted = false;
+        for (int c = 0; c < MODEL_CONSUMERS; c++) {
+            if (model->messages[i].waits_for[c]) {
+                model_lose(model, c, i);
+                was_wanted = true;
+            }
+        }
+    }
     if (model->first_certain <= index)
         model->first_certain = index + 1;
 }
@@ -80,7 +66,7 @@ static void drop(struct model *model, int index)
 static void drop_expired_fronts(struct model *model)
 {
     bool past_the_front[MODEL_PRODUCERS][LANEBUS_LANES] = { 0 };
-    for (int i = 0; i < model->count; i++) {
+    for (int i = model->first_stored; i < model->expired_end; i++) {
         const struct model_message *message = &model->messages[i];
         if (!model_is_stored(model, i) || past_the_front[message->slot][message->lane])
             continue;
@@ -96,14 +82,14 @@ static void drop_expired_fronts(struct model *model)
 /* Returns whether those lanes had a message. */
 static bool evict_oldest_of(struct model *model, int lowest, int highest)
 {
-    for (int i = 0; i < model->count; i++) {
-        if (is_stored_in(model, i, lowest, highest)) {
-            drop(model, i);
-            model->losses.evicted++;
-            return true;
-        }
-    }
-    return false;
+    if (model_stored(model, lowest, highest).messages == 0)
+        return false;
+    int oldest = model->first_stored;
+    while (!is_stored_in(model, oldest, lowest, highest))
+        oldest++;
+    drop(model, oldest);
+    model->losses.evicted++;
+    return true;
 }
 
 static int make_room(struct model *model, int lane, size_t size)
@@ -144,9 +130,8 @@ int model_send(struct model *model, struct model_message message, size_t room)
     }
     int result = heard ? make_room(model, message.lane, room) : LANEBUS_UNHEARD;
     if (result == 0) {
-        assert_true(model->count < MODEL_MESSAGES);
         message.discards_before = model->losses.discarded;
-        model->messages[model->count++] = message;
+        model_append(model, &message);
     }
     model->losses.discarded += result == LANEBUS_DISCARDED;
     model->losses.unheard += result == LANEBUS_UNHEARD;

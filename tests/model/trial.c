@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { STEPS = 400 };
 
@@ -15,31 +16,48 @@ void trial_note(struct trial *trial, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
-    assert_true(trial->story_size + 2 * sizeof(line) < sizeof(trial->story));
+    if (trial->story_size + 2 * sizeof(line) >= sizeof(trial->story)) {
+        size_t forgotten = trial->story_size / 2;
+        trial->story_size -= forgotten;
+        memmove(trial->story, trial->story + forgotten, trial->story_size);
+    }
     trial->story_size += (size_t)snprintf(trial->story + trial->story_size, 2 * sizeof(line),
                                           "%4d %s\n", trial->step, line);
 }
 
-static void note_settings(struct trial *trial)
+static const char *describe_settings(const struct trial *trial)
 {
-    char line[200], value[LANEBUS_SETTING_TEXT_SIZE];
+    static char line[200];
+    char value[LANEBUS_SETTING_TEXT_SIZE];
     int length = 0;
     for (size_t i = 0; 1U << i <= LANEBUS_SET_HISTORY; i++) {
         lanebus_settings_format(&trial->model.settings, i, value);
         length += snprintf(line + length, sizeof(line) - (size_t)length, " %s=%s",
                            lanebus_setting_info(i)->name, value);
     }
-    trial_note(trial, "settings:%s", line);
+    return line;
+}
+
+void trial_fail(const struct trial *trial, const char *complaint, const char *file, int line)
+{
+    fail_at(file, line, "after these steps\n%strial %d, step %d, with%s: %s", trial->story,
+            trial->number, trial->step, describe_settings(trial), complaint);
 }
 
 void trial_compare(const struct trial *trial, int64_t actual, int64_t expected, const char *what,
                    const char *file, int line)
 {
-    if (actual != expected)
-        fail_at(file, line,
-                "after these steps\n%strial %d, step %d: %s is %" PRId64 ", but %" PRId64
-                " in the model",
-                trial->story, trial->number, trial->step, what, actual, expected);
+    if (actual == expected)
+        return;
+    char complaint[300];
+    snprintf(complaint, sizeof(complaint), "%s is %" PRId64 ", but %" PRId64 " in the model", what,
+             actual, expected);
+    trial_fail(trial, complaint, file, line);
+}
+
+bool trial_is_over(const struct trial *trial)
+{
+    return trial->step == STEPS || trial->model.count + TRIAL_BATCH > MODEL_MESSAGES;
 }
 
 int trial_pick_priority(struct trial *trial)
@@ -50,7 +68,7 @@ int trial_pick_priority(struct trial *trial)
 
 int64_t trial_pick_lasting_ttl(struct trial *trial)
 {
-    return trial_pick(trial, 4) ? 0 : 3600000;
+    return trial_pick(trial, 4) ? 0 : 3600000 + trial_pick(trial, 3);
 }
 
 /* Only the lowest free slot can open, since that is the one that the bus gives. */
@@ -76,7 +94,7 @@ static void change_producer(struct trial *trial, struct trial_producer *producer
         assert_ok(lanebus_producer_set_ttl(producer->handle, producer->ttl_ms));
         break;
     case 2:
-        assert_ok(lanebus_producer_set_hints(producer->handle, (unsigned)trial_pick(trial, 4)));
+        assert_ok(lanebus_producer_set_hints(producer->handle, (unsigned)trial_pick(trial, 6)));
         break;
     default:
         lanebus_producer_close(&producer->handle);
@@ -86,11 +104,12 @@ static void change_producer(struct trial *trial, struct trial_producer *producer
 static void open_consumer_at(struct trial *trial, int index)
 {
     bool lossy = trial->plan.lossy && trial_pick(trial, 2);
-    int64_t depth = lossy ? trial_pick(trial, 3) : 0;
+    static const int64_t depths[] = { 0, 1, 2, 0, 50 };
+    int64_t depth = lossy ? depths[trial_pick(trial, trial->plan.is_long ? 5 : 3)] : 0;
     trial_note(trial, "consumer %d opens: lossy %d, depth %" PRId64, index, lossy, depth);
     trial->consumers[index] = (struct trial_consumer){
-        open_consumer_with(trial->bus, CHANNEL, CONSUMER_OPTIONS(.lossy = lossy, .depth = depth)),
-        .held = MODEL_NONE,
+        .handle = open_consumer_with(trial->bus, CHANNEL,
+                                     CONSUMER_OPTIONS(.lossy = lossy, .depth = depth)),
     };
     if (!model_open(&trial->model, index, lossy, (uint64_t)depth))
         trial_drain_uncertain_history(trial, index);
@@ -110,8 +129,10 @@ static void use_consumer(struct trial *trial, int index)
         close_consumer_at(trial, index);
     else if (choice < 10)
         trial_drain(trial, index);
+    else if (trial->plan.is_long)
+        trial_receive_burst(trial, index);
     else
-        trial_receive(trial, index);
+        trial_receive(trial, index, trial_pick(trial, 3) ? 1 : 1 + trial_pick(trial, TRIAL_BATCH));
 }
 
 static void change_settings(struct trial *trial)
@@ -140,7 +161,7 @@ static void change_settings(struct trial *trial)
                                            .priority = next.priority, .ttl_ms = next.ttl_ms,
                                            .reserve = next.reserve, .history = next.history)));
     model_set(model, &next);
-    note_settings(trial);
+    trial_note(trial, "settings:%s", describe_settings(trial));
 }
 
 static void compare_stat(struct trial *trial)
@@ -160,6 +181,20 @@ static void compare_stat(struct trial *trial)
     assert_agrees(trial, stat.losses.expired, model->losses.expired);
 }
 
+static void compare_serials(const struct trial *trial)
+{
+    const struct stamp *latest[MODEL_PRODUCERS] = { 0 };
+    for (int i = 0; i < trial->model.count; i++) {
+        const struct stamp *stamp = trial->model.messages[i].stamp;
+        const struct stamp **before = &latest[trial->model.messages[i].slot];
+        if (!stamp->serial)
+            continue;
+        if (*before && (*before)->sender == stamp->sender)
+            assert_agrees(trial, stamp->serial > (*before)->serial, true);
+        *before = stamp;
+    }
+}
+
 /* `sending` is the percentage of the traffic that is sends. */
 static void take_a_step(struct trial *trial, int consumers, int sending)
 {
@@ -169,13 +204,15 @@ static void take_a_step(struct trial *trial, int consumers, int sending)
     int choice = trial_pick(trial, 100);
     if (choice < 2) {
         change_settings(trial);
-    } else if (choice < 4) {
+    } else if (choice < (trial->plan.is_long ? 12 : 4)) {
         compare_stat(trial);
     } else if (trial_pick(trial, 100) < sending) {
         if (!producer->handle)
             open_next_producer(trial);
-        else if (choice < 10)
+        else if (choice >= 94)
             change_producer(trial, producer);
+        else if (trial->plan.is_long)
+            trial_send_burst(trial, slot);
         else
             trial_send(trial, slot);
     } else if (!consumer->handle) {
@@ -188,25 +225,34 @@ static void take_a_step(struct trial *trial, int consumers, int sending)
 static void create_channel(struct trial *trial)
 {
     /* The larger sizes span several blocks, and the larger count lets producers hold budgets. */
-    static const int64_t capacities[] = { 4 * KIB, 50000, TRIAL_MAX_BYTES };
+    static const int64_t capacities[] = { 4 * KIB, 50000, TRIAL_MAX_BYTES, 32 * MIB };
     struct lanebus_settings *settings =
         SETTINGS(.order = trial->plan.order, .when_full = trial->plan.when_full);
-    settings->max_messages = 1 + trial_pick(trial, trial_pick(trial, 4) ? 8 : 40);
-    settings->max_bytes = capacities[trial_pick(trial, COUNT_OF(capacities))];
+    int most = (trial_pick(trial, 4) ? 8 : 40) * (trial->plan.is_long ? 40 : 1);
+    settings->max_messages = 1 + trial_pick(trial, most);
+    settings->max_bytes = capacities[trial_pick(trial, 3) + trial->plan.is_long];
     settings->history = trial->plan.history ? 1 + trial_pick(trial, 6) : 0;
     assert_ok(lanebus_channel_create(trial->bus, CHANNEL, settings));
     trial->model.settings = *settings;
     trial->model.settings.priority = 4;
-    note_settings(trial);
+    trial_note(trial, "settings:%s", describe_settings(trial));
 }
 
 void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_t seed)
 {
     static struct trial trial;
-    trial = (struct trial){ .plan = *plan, .bus = bus, .random = seed, .number = number };
+    static struct model_message messages[MODEL_MESSAGES];
+    trial = (struct trial){ .plan = *plan,
+                            .bus = bus,
+                            .random = seed,
+                            .number = number,
+                            .properties = new_properties(),
+                            .model.messages = messages };
+    for (int trait = 0; trait < TRAITS; trait++)
+        trial.odds[trait] = 1;
     create_channel(&trial);
     int consumers = 1 + trial_pick(&trial, MODEL_CONSUMERS), sending = 0;
-    for (; trial.step < STEPS && trial.model.count + TRIAL_BATCH <= MODEL_MESSAGES; trial.step++) {
+    for (; !trial_is_over(&trial); trial.step++) {
         if (trial.step % 50 == 0)
             sending = 15 + trial_pick(&trial, 75);
         take_a_step(&trial, consumers, sending);
@@ -216,6 +262,8 @@ void trial_run(struct lanebus *bus, const struct plan *plan, int number, uint64_
         if (trial.consumers[i].handle && model_can_predict(&trial.model, i))
             trial_drain(&trial, i);
     compare_stat(&trial);
+    compare_serials(&trial);
+    lanebus_properties_free(&trial.properties);
     for (int i = 0; i < MODEL_CONSUMERS; i++)
         lanebus_consumer_close(&trial.consumers[i].handle);
     for (int i = 0; i < MODEL_PRODUCERS; i++)

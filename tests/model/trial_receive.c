@@ -2,6 +2,7 @@
 #include "tests/model/trial.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* Under order=any, the bus and not the model chooses among the rings. */
 static bool bus_chooses(const struct trial *trial)
@@ -9,10 +10,10 @@ static bool bus_chooses(const struct trial *trial)
     return trial->plan.order == LANEBUS_ORDER_ANY && trial->plan.producers * trial->plan.lanes > 1;
 }
 
-static int slot_of(const struct model *model, uint64_t sender)
+static int slot_of(const struct model *model, int consumer, uint64_t sender)
 {
-    for (int i = 0; i < model->count; i++)
-        if (model->messages[i].sender == sender)
+    for (int i = model->consumers[consumer].first_waiting; i < model->count; i++)
+        if (model->messages[i].stamp->sender == sender)
             return model->messages[i].slot;
     return MODEL_NONE;
 }
@@ -20,8 +21,8 @@ static int slot_of(const struct model *model, uint64_t sender)
 static bool is_message(const struct model *model, int index, const struct lanebus_message *message)
 {
     const struct model_message *expected = &model->messages[index];
-    return message->sender == expected->sender && message->priority == expected->lane &&
-           message->size == expected->size &&
+    return message->sender == expected->stamp->sender && message->priority == expected->lane &&
+           message->size == expected->stamp->payload_size &&
            payload_matches(message->data, message->size, (uint64_t)index);
 }
 
@@ -30,35 +31,39 @@ static void compare_message(struct trial *trial, int index, const struct lanebus
 {
     struct model *model = &trial->model;
     struct trial_consumer *consumer = &trial->consumers[index];
-    int expected =
-        bus_chooses(trial)
-            ? model_receive_from(model, index, slot_of(model, message->sender), message->priority)
-            : model_receive(model, index);
+    int expected = bus_chooses(trial)
+                       ? model_receive_from(model, index, slot_of(model, index, message->sender),
+                                            message->priority)
+                       : model_receive(model, index);
     trial_note(trial, "consumer %d is due #%d", index, expected);
     assert_agrees(trial, expected == MODEL_NONE, false);
     assert_agrees(trial, message->priority, model->messages[expected].lane);
-    assert_agrees(trial, message->size, model->messages[expected].size);
+    const char *wrong_field = stamp_difference(model->messages[expected].stamp, message);
+    if (wrong_field)
+        trial_fail(trial, wrong_field, __FILE__, __LINE__);
     assert_agrees(trial, is_message(model, expected, message), true);
     assert_agrees(trial, message->history, expected < model->consumers[index].first_live);
     if (missed_is_exact)
         assert_agrees(trial, message->missed, model->consumers[index].missed - consumer->reported);
     consumer->reported += message->missed;
-    consumer->held = expected;
-    consumer->held_data = message->data;
+    consumer->held[consumer->held_count] = expected;
+    consumer->held_data[consumer->held_count++] = message->data;
 }
 
 /* Returns how many messages came. */
 static int receive(struct trial *trial, int index, int capacity, bool missed_is_exact)
 {
     struct trial_consumer *consumer = &trial->consumers[index];
-    if (consumer->held != MODEL_NONE) {
-        size_t size = trial->model.messages[consumer->held].size;
-        assert_agrees(trial, payload_matches(consumer->held_data, size, (uint64_t)consumer->held),
-                      true);
-        consumer->held = MODEL_NONE;
+    for (int i = 0; i < consumer->held_count; i++) {
+        int held = consumer->held[i];
+        size_t size = trial->model.messages[held].stamp->payload_size;
+        assert_agrees(trial, payload_matches(consumer->held_data[i], size, (uint64_t)held), true);
     }
+    consumer->held_count = 0;
 
-    struct lanebus_message messages[TRIAL_BATCH];
+    /* So that a field which the receive does not write is wrong. */
+    struct lanebus_message messages[TRIAL_RECEIVE_BATCH];
+    memset(messages, 1, (size_t)capacity * sizeof(messages[0]));
     int result = capacity == 1
                      ? lanebus_receive(consumer->handle, messages, 0)
                      : lanebus_receive_batch(consumer->handle, messages, (size_t)capacity, 0);
@@ -94,17 +99,18 @@ void trial_drain(struct trial *trial, int index)
     compare_missed(trial, index);
 }
 
-void trial_receive(struct trial *trial, int index)
+bool trial_receive(struct trial *trial, int index, int capacity)
 {
     if (expiry_is_uncertain(trial, index)) {
         trial_drain(trial, index);
-        return;
+        return false;
     }
-    int capacity = trial_pick(trial, 3) ? 1 : 1 + trial_pick(trial, TRIAL_BATCH);
     /* A short batch may or may not have stepped over expired messages; one more receive has. */
-    if (receive(trial, index, capacity, true) < capacity)
-        receive(trial, index, 1, true);
+    int count = receive(trial, index, capacity, true);
+    if (count < capacity)
+        count = receive(trial, index, 1, true);
     compare_missed(trial, index);
+    return count > 0;
 }
 
 /* Each message must be a different one of those that were sent and have not expired. */

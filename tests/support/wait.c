@@ -32,6 +32,13 @@ bool is_readable(int fd)
     return becomes_readable(fd, 0);
 }
 
+int64_t time_on(clockid_t clock)
+{
+    struct timespec now;
+    assert_system(clock_gettime(clock, &now));
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
 void let_time_pass(int64_t duration_ns)
 {
     struct timespec end = to_timespec(lanebus_now() + duration_ns);

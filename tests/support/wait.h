@@ -5,6 +5,7 @@
 #include "tests/support/check.h"
 
 #include <lanebus.h>
+#include <time.h>
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND      (1000 * MILLISECOND)
@@ -24,6 +25,8 @@ bool becomes_readable(int fd, int64_t timeout_ns);
 
 /* Whether it is readable now. Fails on the negative errno of a call that gave no descriptor. */
 bool is_readable(int fd);
+
+int64_t time_on(clockid_t clock); /* in nanoseconds */
 
 /* Sleeps at least this long. It lets a TTL run out or picks a moment; it never synchronises. */
 void let_time_pass(int64_t duration_ns);
