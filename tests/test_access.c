@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SHARED "[daemon]\nusers = *\n"
-
 static void is_turned_away(void *argument)
 {
     (void)argument;
@@ -55,7 +53,7 @@ static void only_the_listed_users_and_groups_connect(void **state)
 static void a_shared_bus_refuses_a_folder_that_others_can_write(void **state)
 {
     struct fixture *f = *state;
-    fixture_configure(f, SHARED);
+    fixture_configure(f, SHARED_BUS);
     assert_system(chmod(f->directory, 01777));
     struct child *daemon = fixture_launch_daemon(f);
     assert_int_equal(child_wait(daemon), 1);
@@ -104,7 +102,7 @@ static void each_right_allows_its_own_calls_and_those_below(void **state)
         { SETTINGS(.may_send = "@" ID(BOB), .may_administer = "1 " ID(CAROL)), ADMINISTER, SEND },
         { SETTINGS(.owner = ID(CAROL), .may_send = "@" ID(ALICE) " 6100"), OWN, NOTHING },
     };
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_ok(lanebus_channel_create(f->bus, CHANNEL, cases[i].settings));
         run_as(BOB, has_level, (void *)&cases[i].of_bob);
@@ -141,7 +139,7 @@ static void all_arrives_between_two_users_in_both_roles(void **state)
 {
     struct fixture *f = *state;
     uid_t users[] = { ALICE, BOB };
-    start_for_other_users(f, SHARED "[channel " CHANNEL "]\nmay-send = *\nmax-messages = 1\n");
+    start_for_other_users(f, SHARED_BUS "[channel " CHANNEL "]\nmay-send = *\nmax-messages = 1\n");
     for (int i = 0; i < 2; i++) {
         struct child *receiver = fork_as(users[!i], receive_when_readable, &users[i]);
         run_as(users[i], send_when_there_is_room, NULL);
@@ -172,7 +170,7 @@ static void try_to_write_messages(void *argument)
 
 static void a_receiver_cannot_write_to_the_messages(void **state)
 {
-    start_for_other_users(*state, SHARED "[channel " CHANNEL "]\nmay-receive = *\n");
+    start_for_other_users(*state, SHARED_BUS "[channel " CHANNEL "]\nmay-receive = *\n");
     run_as(BOB, try_to_write_messages, NULL);
 }
 
@@ -197,7 +195,7 @@ static void close_another_users_end(void *argument)
 static void a_user_cannot_close_the_ends_of_another(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     struct ends ends = open_ends(f->bus, NULL);
     run_as(BOB, close_another_users_end, &(uint64_t){ lanebus_producer_id(ends.out) });
     assert_int_equal(stat_of(f->bus, CHANNEL).producers, 1);
@@ -218,7 +216,7 @@ static void make_channels(void *argument)
 static void only_admins_make_channels_for_others_or_on_disk(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED "admins = @" ID(STAFF) "\n");
+    start_for_other_users(f, SHARED_BUS "admins = @" ID(STAFF) "\n");
     run_as(ALICE, make_channels, NULL);
     run_as(CAROL, make_channels, NULL);
     assert_string_equal(settings_of(f->bus, "gift").owner, ID(BOB));
@@ -230,7 +228,7 @@ static void only_admins_make_channels_for_others_or_on_disk(void **state)
 static void rights_outlast_the_daemon_and_a_reboot(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     assert_ok(lanebus_channel_create(f->bus, CHANNEL,
                                      PERSISTENT(.owner = ID(CAROL), .may_send = ID(BOB))));
     assert_ok(lanebus_channel_set(f->bus, CHANNEL, SETTINGS(.may_receive = ID(ALICE))));
@@ -273,8 +271,9 @@ static void sees_no_channel(void *argument)
 static void replies_are_open_to_those_who_get_the_requests(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED "[defaults]\nmay-receive = *\n[channel " CHANNEL
-                                    "]\nmay-send = " ID(ALICE) "\nmay-receive = @" ID(STAFF) "\n");
+    start_for_other_users(f,
+                          SHARED_BUS "[defaults]\nmay-receive = *\n[channel " CHANNEL
+                                     "]\nmay-send = " ID(ALICE) "\nmay-receive = @" ID(STAFF) "\n");
     struct child *requester = fork_as(ALICE, make_one_request, NULL);
     run_as(CAROL, serve_one_request, NULL);
     child_wait_stopped(requester);
@@ -293,7 +292,7 @@ static void spend_one(struct lanebus *bus, struct ends ends)
 static void dead_letters_stay_with_their_owner(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     struct ends ends = open_ends(f->bus, QUEUE(.owner = ID(ALICE), .may_receive = ID(CAROL),
                                                .max_deliveries = 1, .dead_letter = "morgue"));
     const struct lanebus_settings *unfit[] = { QUEUE(.owner = ID(BOB), .may_send = "*"), QUEUE() };
@@ -320,7 +319,7 @@ static void dead_letters_stay_with_their_owner(void **state)
 static void a_reply_goes_only_to_a_reply_channel(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     struct ends ends = open_ends(f->bus, NULL);
     struct lanebus_properties *properties = new_properties();
     assert_ok(lanebus_properties_set_string(properties, LANEBUS_PROPERTY_REPLY_TO, CHANNEL));
@@ -334,11 +333,11 @@ static void a_reply_goes_only_to_a_reply_channel(void **state)
 static void the_config_file_decides_the_owner_and_the_rights(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED);
+    start_for_other_users(f, SHARED_BUS);
     assert_ok(lanebus_channel_create(f->bus, CHANNEL, QUEUE(.owner = ID(BOB), .may_send = "*")));
     send_words(open_producer(f->bus, CHANNEL), "kept");
     fixture_stop_daemon(f);
-    start_for_other_users(f, SHARED
+    start_for_other_users(f, SHARED_BUS
                           "[quota]\nchannels = 0\n[channel " CHANNEL
                           "]\nowner = " ID(ALICE) "\nmay-receive = " ID(
                               CAROL) "\norder = fifo\n[channel new]\nowner = " ID(ALICE) "\n");

@@ -4,6 +4,7 @@
 #include "tests/support/task.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 static void a_send_without_a_consumer_is_unheard_and_counted(void **state)
 {
@@ -78,6 +79,47 @@ static void a_wait_for_too_many_consumers_times_out(void **state)
     assert_true(lanebus_now() >= deadline);
 }
 
+struct flood {
+    _Atomic uint64_t begun;
+    atomic_bool stop;
+};
+
+static void send_numbers(void *argument)
+{
+    struct flood *flood = argument;
+    struct lanebus_producer *out = open_producer(connect_bus(), CHANNEL);
+    while (!flood->stop) {
+        uint64_t number = flood->begun++;
+        assert_in_range(lanebus_send(out, &number, sizeof(number)), 0, LANEBUS_UNHEARD);
+    }
+}
+
+static uint64_t receive_number(struct lanebus_consumer *in)
+{
+    struct lanebus_message message;
+    assert_ok(lanebus_receive(in, &message, PATIENCE));
+    assert_int_equal(message.missed, 0);
+    return *(const uint64_t *)message.data;
+}
+
+static void a_consumer_that_opens_amid_a_flood_gets_every_later_send(void **state)
+{
+    struct fixture *f = *state;
+    struct flood *flood = shared_memory(sizeof(*flood));
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, SETTINGS(.max_messages = 1000)));
+    struct child *producer = child_fork(send_numbers, flood);
+    for (int round = 0; round < 100; round++) {
+        struct lanebus_consumer *in = open_consumer(f->bus, CHANNEL);
+        uint64_t first_later = flood->begun, number = receive_number(in);
+        assert_in_range(number, 0, first_later);
+        for (; number < first_later + 10; number++)
+            assert_int_equal(receive_number(in), number + 1);
+        lanebus_consumer_close(&in);
+    }
+    flood->stop = true;
+    assert_int_equal(child_wait(producer), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +128,7 @@ int main(void)
         BUS_TEST(each_consumer_gets_every_send_since_its_own_open),
         BUS_TEST(a_producer_waits_until_enough_consumers_are_attached),
         BUS_TEST(a_wait_for_too_many_consumers_times_out),
+        BUS_TEST(a_consumer_that_opens_amid_a_flood_gets_every_later_send),
     };
     return run_on_both_loops(tests);
 }

@@ -226,9 +226,7 @@ static void a_named_subscription_is_pending_as_a_whole_until_it_is_deleted(void 
 {
     struct fixture *f = *state;
     struct lanebus_producer *out = create_confirmed(f->bus, SETTINGS());
-    struct lanebus_consumer *in =
-        open_consumer_with(f->bus, CHANNEL, CONSUMER_OPTIONS(.subscription = "audit"));
-    lanebus_consumer_close(&in);
+    subscribe_and_leave(f->bus, "audit");
     send_words(out, "a");
     assert_int_equal(expect_failure(out, -ETIMEDOUT, LANEBUS_FAILED_PENDING, "audit").consumer, 0);
     struct task *waiter = task_start_blocked(wait_forever, out);

@@ -7,7 +7,9 @@
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Sends a message whose only property is made by lanebus_properties_set_TYPE(), and gives the
  * send's result. */
@@ -159,22 +161,30 @@ static void a_string_needs_room_for_its_nul(void **state)
     }
 }
 
-static bool use_a_decimal_comma(void)
+/* A host may have no such locale installed. Status 1 is for the categories that this one lacks. */
+static void compile_a_locale(void *folder)
 {
-    static const char *const names[] = { "de_DE.UTF-8", "fr_FR.UTF-8", "es_ES.UTF-8",
-                                         "ru_RU.UTF-8" };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (setlocale(LC_NUMERIC, names[i]))
-            return true;
-    return false;
+    static const char script[] =
+        "cd \"$0\" && printf 'CHARMAP\\n<U0000>..<U007F> \\\\x00\\nEND CHARMAP\\n' >charmap && "
+        "printf 'LC_NUMERIC\\ndecimal_point \",\"\\nthousands_sep \"\"\\ngrouping -1\\nEND "
+        "LC_NUMERIC\\n' | "
+        "localedef --quiet --force --charmap ./charmap ./comma";
+    assert_system(execlp("sh", "sh", "-c", script, folder, NULL));
+}
+
+static void use_a_decimal_comma(struct fixture *f)
+{
+    assert_in_range(child_wait(child_fork(compile_a_locale, f->scratch)), 0, 1);
+    assert_system(setenv("LOCPATH", f->scratch, 1));
+    assert_non_null(setlocale(LC_NUMERIC, "comma"));
+    assert_system(unsetenv("LOCPATH"));
 }
 
 static void the_locale_does_not_change_a_conversion(void **state)
 {
     struct fixture *f = *state;
     struct ends ends = open_ends(f->bus, NULL);
-    if (!use_a_decimal_comma())
-        skip(); /* no such locale is installed */
+    use_a_decimal_comma(f);
     assert_reads_as(message_with(ends, double, 1.5), "1.5");
     assert_true(as_double(message_with(ends, string, "1.5")) == 1.5);
     assert_reads_only(message_with(ends, string, "1,5"), AS(BOOL) | AS(STRING));
@@ -231,7 +241,8 @@ static void a_send_fails_while_a_well_known_property_cannot_be_converted(void **
 
 static void a_string_too_long_for_a_number_is_none(void **state)
 {
-    struct ends ends = open_ends(((struct fixture *)*state)->bus, NULL);
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, NULL);
     char digits[1000];
     snprintf(digits, sizeof(digits), "%0999d", 1);
     struct lanebus_message message =

@@ -1,9 +1,9 @@
 /* The example programs, and the demo. */
 #include "tests/support/allocations.h"
+#include "tests/support/sandbox.h"
 #include "tests/test_cli.h"
 
 #include <linux/capability.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -96,17 +96,8 @@ static void the_realtime_loop_makes_no_page_fault_within_8_mib_of_locked_memory(
 /* From here on, any system call but those of the clock and of exiting kills the process. */
 static void allow_only_the_clock(void)
 {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_nanosleep, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    assert_system(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-    assert_system(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-                        &(struct sock_fprog){ COUNT_OF(filter), filter }));
+    static const int allowed[] = { SYS_clock_nanosleep, SYS_clock_gettime, SYS_exit_group };
+    filter_system_calls(allowed, COUNT_OF(allowed), SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS);
 }
 
 static void run_loop_under_guard(void *unused)

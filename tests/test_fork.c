@@ -35,6 +35,8 @@ static void use_and_close_everything(void *argument)
     assert_result(lanebus_consumer_listen(handles->worker, count_calls, NULL), -ECHILD);
     assert_result(lanebus_consumer_unlisten(handles->listener), -ECHILD);
     assert_result(lanebus_producer_fd(handles->out), -ECHILD);
+    assert_result(lanebus_flush(handles->out, 0), -ECHILD);
+    assert_result(lanebus_transaction_begin(handles->out), -ECHILD);
     assert_result(lanebus_wait_acknowledged(handles->out, 0, NULL, NULL), -ECHILD);
     assert_result(lanebus_request(handles->out, "x", 1, NULL, &message, SECOND), -ECHILD);
     assert_result(lanebus_send_to(handles->unbound, "pushed", "x", 1), -ECHILD);

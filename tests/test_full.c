@@ -4,6 +4,8 @@
 #include "tests/support/task.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <stdatomic.h>
 
 static struct ends open_small(struct fixture *f, int64_t when_full)
 {
@@ -212,6 +214,71 @@ static void room_that_an_idle_producer_could_use_is_free_for_others(void **state
     assert_result(send_text(ends.out, "x", NULL), -ENOBUFS);
 }
 
+enum { RACERS = 4, RACE_SIZE = 100 };
+
+struct race {
+    atomic_int ready;
+    _Atomic int64_t stored;
+};
+
+static void race_until_refused(void *argument)
+{
+    struct race *race = argument;
+    struct lanebus_producer *out = open_producer(connect_bus(), CHANNEL);
+    int64_t stored = 0;
+    int result;
+    for (race->ready++; race->ready < RACERS;)
+        sched_yield();
+    while ((result = send_payload(out, RACE_SIZE, 0)) == 0)
+        if (++stored % 500 == 0)
+            sched_yield();
+    assert_result(result, -ENOBUFS);
+    race->stored += stored;
+}
+
+static void producers_that_race_pass_a_limit_by_one_send_each_at_most(void **state)
+{
+    enum { ROOM = 5000 };
+    struct fixture *f = *state;
+    for (int round = 0; round < 12; round++) {
+        struct race *race = shared_memory(sizeof(*race));
+        struct child *racers[RACERS];
+        struct lanebus_settings *settings =
+            SETTINGS(.order = LANEBUS_ORDER_PRIORITY + round % 3, .when_full = LANEBUS_FULL_REJECT);
+        if (round % 2)
+            settings->max_messages = ROOM;
+        else
+            settings->max_bytes = (int64_t)ROOM * RACE_SIZE;
+        open_ends(f->bus, settings);
+        for (int i = 0; i < RACERS; i++)
+            racers[i] = child_fork(race_until_refused, race);
+        for (int i = 0; i < RACERS; i++)
+            assert_int_equal(child_wait(racers[i]), 0);
+        assert_in_range(race->stored, ROOM, ROOM + RACERS - 1);
+        assert_int_equal(stat_of(f->bus, CHANNEL).messages, race->stored);
+        assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
+    }
+}
+
+static void under_any_order_oldest_keeps_roughly_the_newest_of_several_producers(void **state)
+{
+    enum { ROOM = 2000, SENDS = 20 * ROOM };
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, SETTINGS(.order = LANEBUS_ORDER_ANY, .max_messages = ROOM,
+                                                  .when_full = LANEBUS_FULL_OLDEST));
+    struct lanebus_producer *out[] = { ends.out, open_producer(f->bus, CHANNEL) };
+    for (int i = 0; i < SENDS; i++)
+        assert_ok(lanebus_send_with(out[i % 2], &i, sizeof(i), QOS(.priority = i % 3)));
+    struct lanebus_message message;
+    for (int i = 0; i < ROOM; i++) {
+        assert_ok(lanebus_receive(ends.in, &message, 0));
+        assert_in_range(*(const int *)message.data, SENDS - 2 * ROOM, SENDS);
+    }
+    expect_nothing(ends.in);
+    assert_int_equal(lanebus_consumer_missed(ends.in), SENDS - ROOM);
+    assert_int_equal(stat_of(f->bus, CHANNEL).losses.evicted, SENDS - ROOM);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +297,8 @@ int main(void)
         BUS_TEST(the_reserve_lets_only_an_alarm_pass_a_full_channel),
         BUS_TEST(the_default_limit_is_exact_and_one_lane_can_use_it_all),
         BUS_TEST(room_that_an_idle_producer_could_use_is_free_for_others),
+        BUS_TEST(producers_that_race_pass_a_limit_by_one_send_each_at_most),
+        BUS_TEST(under_any_order_oldest_keeps_roughly_the_newest_of_several_producers),
     };
     return run_on_default_loop(tests);
 }

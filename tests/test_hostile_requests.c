@@ -90,7 +90,7 @@ static void an_open_passes_the_flood_of_another_user(void **state)
 {
     struct fixture *f = *state;
     uint64_t *last_id = shared_memory(sizeof(*last_id));
-    start_for_other_users(f, "[daemon]\nusers = *\n");
+    start_for_other_users(f, SHARED_BUS);
     struct control_request request = wire_request(CONTROL_OPEN_PRODUCER, CHANNEL);
     int socket = wire_connect();
     struct child *flooder = fork_as(BOB, flood_with_opens, last_id);

@@ -83,16 +83,19 @@ static void exchange_under_a_trap(void *producers)
     syscall(SYS_getppid); /* marks the end, and shows that the trap works */
 }
 
+static void expect_no_system_call(struct fixture *f, void (*trapped)(void *), void *argument)
+{
+    first_system_call = shared_memory(sizeof(*first_system_call));
+    *first_system_call = -1;
+    assert_int_equal(child_wait(child_fork(trapped, argument)), 0);
+    check(*first_system_call == SYS_getppid, "system call %ld was made", *first_system_call);
+    assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
+}
+
 static void steady_traffic_makes_no_system_call(void **state)
 {
-    struct fixture *f = *state;
-    first_system_call = shared_memory(sizeof(*first_system_call));
-    for (int producers = 1; producers <= 2; producers++) {
-        *first_system_call = -1;
-        assert_int_equal(child_wait(child_fork(exchange_under_a_trap, &producers)), 0);
-        check(*first_system_call == SYS_getppid, "system call %ld was made", *first_system_call);
-        assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
-    }
+    for (int producers = 1; producers <= 2; producers++)
+        expect_no_system_call(*state, exchange_under_a_trap, &producers);
 }
 
 static void traffic_never_allocates_not_even_for_a_new_producer(void **state)
@@ -123,21 +126,28 @@ static long page_faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
+static long faults_on_a_new_channel(struct lanebus *bus, const struct lanebus_settings *settings)
+{
+    struct ends ends = open_ends(bus, settings);
+    long before = page_faults();
+    exchange(ends, 2000, 16 * KIB);
+    long faults = page_faults() - before;
+    lanebus_producer_close(&ends.out);
+    lanebus_consumer_close(&ends.in);
+    assert_ok(lanebus_channel_delete(bus, CHANNEL));
+    return faults;
+}
+
 static void a_realtime_channel_never_faults_from_its_first_message_on(void **state)
 {
     struct fixture *f = *state;
+    struct lanebus_settings settings = realtime;
     if (SANITIZED)
         skip(); /* a sanitizer's own shadow memory faults */
-    struct ends ends = open_ends(f->bus, &realtime);
-    exchange(ends, 2000, 16 * KIB); /* brings in the code and the stack */
-    lanebus_producer_close(&ends.out);
-    lanebus_consumer_close(&ends.in);
-    assert_ok(lanebus_channel_delete(f->bus, CHANNEL));
-
-    ends = open_ends(f->bus, &realtime);
-    long before = page_faults();
-    exchange(ends, 2000, 16 * KIB);
-    assert_int_equal(page_faults() - before, 0);
+    for (settings.kind = LANEBUS_TOPIC; settings.kind <= LANEBUS_QUEUE; settings.kind++) {
+        faults_on_a_new_channel(f->bus, &settings); /* brings in the code and the stack */
+        assert_int_equal(faults_on_a_new_channel(f->bus, &settings), 0);
+    }
 }
 
 static void open_with_no_right_to_lock(void *unused)
@@ -162,6 +172,41 @@ static void a_realtime_open_fails_when_it_cannot_lock_its_memory(void **state)
     assert_int_equal(child_wait(child_fork(open_with_no_right_to_lock, NULL)), 0);
 }
 
+static void overflow(struct ends ends)
+{
+    static char bytes[2 * KIB];
+    struct lanebus_message message;
+    for (int i = 0; i < 20000; i++) {
+        int result =
+            lanebus_send_with(ends.out, bytes, i % 7 ? 64 : sizeof(bytes), QOS(.priority = i % 3));
+        assert_true(result == 0 || result == LANEBUS_DISCARDED);
+        if (i % 5 == 0)
+            assert_ok(lanebus_receive(ends.in, &message, 0));
+    }
+}
+
+static void overflow_under_a_trap(void *settings)
+{
+    struct ends ends = open_ends(connect_bus(), settings);
+    size_t before = allocations;
+    trap_system_calls();
+    overflow(ends);
+    assert_int_equal(allocations, before);
+    syscall(SYS_getppid);
+}
+
+static void a_full_realtime_topic_or_queue_makes_no_system_call_and_no_allocation(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_settings settings = realtime;
+    for (settings.kind = LANEBUS_TOPIC; settings.kind <= LANEBUS_QUEUE; settings.kind++) {
+        for (int policy = LANEBUS_FULL_OLDEST; policy <= LANEBUS_FULL_NEWEST; policy++) {
+            settings.when_full = policy;
+            expect_no_system_call(f, overflow_under_a_trap, &settings);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +214,7 @@ int main(void)
         BUS_TEST(traffic_never_allocates_not_even_for_a_new_producer),
         BUS_TEST(a_realtime_channel_never_faults_from_its_first_message_on),
         BUS_TEST(a_realtime_open_fails_when_it_cannot_lock_its_memory),
+        BUS_TEST(a_full_realtime_topic_or_queue_makes_no_system_call_and_no_allocation),
     };
     return run_on_default_loop(tests);
 }

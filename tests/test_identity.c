@@ -3,15 +3,7 @@
 #include "tests/support/fixture.h"
 
 #include <errno.h>
-#include <time.h>
 #include <unistd.h>
-
-static int64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    assert_system(clock_gettime(clock, &now));
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static struct lanebus_message pass_message(struct ends ends)
 {
@@ -22,9 +14,9 @@ static struct lanebus_message pass_message(struct ends ends)
 static void now_reads_the_monotonic_clock(void **state)
 {
     (void)state;
-    int64_t before = clock_ns(CLOCK_MONOTONIC);
+    int64_t before = time_on(CLOCK_MONOTONIC);
     int64_t now = lanebus_now();
-    assert_in_range(now, before, clock_ns(CLOCK_MONOTONIC));
+    assert_in_range(now, before, time_on(CLOCK_MONOTONIC));
 }
 
 static void serials_rise_with_each_send_whatever_the_lane(void **state)
@@ -90,14 +82,14 @@ static void the_time_is_coarse_unless_a_precise_one_is_asked_for(void **state)
 {
     struct fixture *f = *state;
     struct ends ends = open_ends(f->bus, NULL);
-    int64_t before = clock_ns(CLOCK_REALTIME_COARSE);
+    int64_t before = time_on(CLOCK_REALTIME_COARSE);
     int64_t sent = pass_message(ends).time_ns;
-    assert_in_range(sent, before, clock_ns(CLOCK_REALTIME_COARSE));
+    assert_in_range(sent, before, time_on(CLOCK_REALTIME_COARSE));
 
     assert_ok(lanebus_producer_set_hints(ends.out, LANEBUS_HINT_PRECISE_TIME));
-    before = clock_ns(CLOCK_REALTIME);
+    before = time_on(CLOCK_REALTIME);
     sent = pass_message(ends).time_ns;
-    assert_in_range(sent, before, clock_ns(CLOCK_REALTIME));
+    assert_in_range(sent, before, time_on(CLOCK_REALTIME));
 }
 
 static void hints_turn_the_id_and_the_time_off_and_on_again(void **state)

@@ -20,12 +20,6 @@ static void assert_same_settings(const struct lanebus_settings *a, const struct 
     }
 }
 
-static void subscribe(struct lanebus *bus, const char *name)
-{
-    struct lanebus_consumer *founder = open_named(bus, name);
-    lanebus_consumer_close(&founder);
-}
-
 static void only_channels_that_persist_survive_a_reboot(void **state)
 {
     struct fixture *f = *state;
@@ -71,7 +65,7 @@ static void persist_connections_keeps_named_subscriptions_but_no_messages(void *
 {
     struct fixture *f = *state;
     struct ends ends = open_ends(f->bus, CONNECTIONS());
-    subscribe(f->bus, "away");
+    subscribe_and_leave(f->bus, "away");
     open_named(f->bus, "attached");
     send_words(ends.out, "old");
     fixture_reboot(f);
@@ -88,11 +82,11 @@ static void each_named_subscription_resumes_at_its_own_place(void **state)
     assert_ok(lanebus_channel_create(f->bus, CHANNEL, PERSISTENT()));
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
     struct lanebus_consumer *reader = open_named(f->bus, "reader");
-    subscribe(f->bus, "idle");
+    subscribe_and_leave(f->bus, "idle");
     send_words(out, "a");
     expect_words(reader, "a");
     send_words(out, "b");
-    subscribe(f->bus, "late");
+    subscribe_and_leave(f->bus, "late");
     send_words(out, "c");
     fixture_reboot(f);
     expect_words(open_named(f->bus, "idle"), "a b c");
@@ -106,11 +100,11 @@ static void a_deleted_subscription_stays_deleted_and_its_name_starts_afresh(void
     struct fixture *f = *state;
     assert_ok(lanebus_channel_create(f->bus, CHANNEL, PERSISTENT()));
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
-    subscribe(f->bus, "again");
-    subscribe(f->bus, "gone");
+    subscribe_and_leave(f->bus, "again");
+    subscribe_and_leave(f->bus, "gone");
     send_words(out, "old");
     assert_ok(lanebus_unsubscribe(f->bus, CHANNEL, "again"));
-    subscribe(f->bus, "again");
+    subscribe_and_leave(f->bus, "again");
     send_words(out, "new");
     assert_ok(lanebus_unsubscribe(f->bus, CHANNEL, "gone"));
     fixture_reboot(f);

@@ -1,6 +1,7 @@
 /* Priority and TTL: whose value counts, which are allowed, and when a message expires. */
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
+#include "tests/support/task.h"
 
 #include <errno.h>
 
@@ -187,6 +188,35 @@ static void the_next_message_reports_those_that_expired(void **state)
     assert_int_equal(stat_of(f->bus, CHANNEL).losses.expired, 2);
 }
 
+static void expect_stored_since(struct lanebus_consumer *in, const char *text, int64_t moment)
+{
+    int64_t stored = expect_text(in, text).expiry_ns - LONG_TTL_MS * MILLISECOND;
+    assert_in_range(stored, moment, time_on(CLOCK_BOOTTIME));
+}
+
+static void the_ttl_of_a_send_that_waited_for_room_counts_from_its_end(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, SETTINGS(.max_messages = 1, .ttl_ms = LONG_TTL_MS));
+    send_words(ends.out, "fills");
+    struct task *sender = task_start_blocked(send_forever, ends.out);
+    int64_t full = time_on(CLOCK_BOOTTIME);
+    expect_text(ends.in, "fills");
+    assert_ok(task_finish(sender));
+    expect_stored_since(ends.in, "late", full);
+}
+
+static void the_ttls_in_a_transaction_count_from_its_commit(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, SETTINGS(.ttl_ms = LONG_TTL_MS));
+    stage_words(ends.out, "a9 b");
+    int64_t staged = time_on(CLOCK_BOOTTIME);
+    assert_ok(lanebus_transaction_commit(ends.out));
+    expect_stored_since(ends.in, "a9", staged);
+    expect_stored_since(ends.in, "b", staged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +230,8 @@ int main(void)
         BUS_TEST(expiry_is_neither_early_nor_late),
         BUS_TEST(the_ttl_of_a_reservation_counts_from_its_commit),
         BUS_TEST(the_next_message_reports_those_that_expired),
+        BUS_TEST(the_ttl_of_a_send_that_waited_for_room_counts_from_its_end),
+        BUS_TEST(the_ttls_in_a_transaction_count_from_its_commit),
     };
     return run_on_default_loop(tests);
 }

@@ -8,8 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define SHARED "[daemon]\nusers = *\n"
-
 /* It counts for 1 MiB and 80 KiB, and 640 bytes of cursors. */
 #define SMALL(...)                                                                                 \
     SETTINGS(.max_bytes = MIB, .max_messages = 1024, .max_producers = 2, .max_consumers = 2,       \
@@ -28,7 +26,7 @@ static void use_up_connections(void *allowed)
 static void a_user_has_the_common_quota_where_its_own_is_silent(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED "[quota " ID(ALICE) "]\nmemory = 1G\n[Quota " ID(
+    start_for_other_users(f, SHARED_BUS "[quota " ID(ALICE) "]\nmemory = 1G\n[Quota " ID(
                                  BOB) "]\nconnections = 4\n[quota]\nconnections = 2\n");
     run_as(ALICE, use_up_connections, &(int){ 2 });
     run_as(BOB, use_up_connections, &(int){ 4 });
@@ -55,7 +53,7 @@ static void hoard_replies(void *argument)
 
 static void a_connection_counts_while_it_holds_unread_descriptors(void **state)
 {
-    start_for_other_users(*state, SHARED "[quota]\nconnections = 1\n");
+    start_for_other_users(*state, SHARED_BUS "[quota]\nconnections = 1\n");
     run_as(ALICE, hoard_replies, NULL);
 }
 
@@ -84,7 +82,7 @@ static void has_no_channel_left(void *argument)
 static void channels_count_for_their_owner_until_they_have_gone(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED "[quota]\nchannels = 2\n");
+    start_for_other_users(f, SHARED_BUS "[quota]\nchannels = 2\n");
     run_as(ALICE, use_up_channels, "a");
     run_as(BOB, use_up_channels, "b");
     fixture_kill_daemon(f);
@@ -109,14 +107,14 @@ static void use_up_memory(void *argument)
 
 static void memory_counts_what_the_settings_allow(void **state)
 {
-    start_for_other_users(*state, SHARED "[quota]\nmemory = 3MiB\n");
+    start_for_other_users(*state, SHARED_BUS "[quota]\nmemory = 3MiB\n");
     run_as(ALICE, use_up_memory, NULL);
 }
 
 static void sender_threads_stop_at_the_quota(void **state)
 {
     struct fixture *f = *state;
-    start_for_other_users(f, SHARED "[quota]\nthreads = 3\n");
+    start_for_other_users(f, SHARED_BUS "[quota]\nthreads = 3\n");
     for (int round = 0; round < 2; round++) {
         struct lanebus *bus = connect_bus();
         for (int i = 0; i < 8; i++)

@@ -31,7 +31,7 @@ struct run {
     int fd; /* NOTHING until it is asked for */
     uint64_t random, clock;
     int count, busy, lanes; /* traffic goes to the first `busy` members, in so many lanes */
-    struct member members[MOST_MEMBERS];
+    struct member members[MOST_MEMBERS], *latest_to_join;
     struct lanebus_message message;
     struct lanebus_consumer *from;
 };
@@ -145,7 +145,12 @@ static void receive_past_the_set(struct run *run, struct member *member)
 
 static void join_or_leave(struct run *run, struct member *member)
 {
+    /* Its wake-up is then on its way while the set changes. */
+    if (member->in_set && pick(run, 2))
+        send_to(run, run->latest_to_join);
     member->in_set = !member->in_set;
+    if (member->in_set)
+        run->latest_to_join = member;
     assert_ok((member->in_set ? lanebus_set_add : lanebus_set_remove)(run->set, member->ends.in));
     member->served_rank = NOTHING;
     rank(run, member);

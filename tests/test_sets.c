@@ -288,6 +288,59 @@ static void a_set_loses_no_wake_up_from_several_processes(void **state)
         assert_int_equal(child_wait(producers[i]), 0);
 }
 
+static void a_message_that_expires_in_a_set_is_neither_served_nor_outranks_another(void **state)
+{
+    struct fixture *f = *state;
+    struct ends members[2];
+    struct lanebus_set *set = open_members(f->bus, members, 2, NULL);
+    int fd = lanebus_set_fd(set);
+    send_words(members[1].out, "first9 middle5");
+    assert_ok(send_text(members[0].out, "stale", QOS(.priority = 8, .ttl_ms = 20)));
+    send_words(members[0].out, "low1");
+    assert_ok(send_text(members[1].out, "stale", QOS(.priority = 0, .ttl_ms = 20)));
+    expect_from_set(set, "first9");
+    let_time_pass(20 * MILLISECOND);
+    expect_from_set(set, "middle5");
+    expect_from_set(set, "low1");
+    expect_empty_set(set);
+    assert_false(is_readable(fd));
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(lanebus_consumer_missed(members[i].in), 1);
+}
+
+static void a_member_that_has_lost_messages_is_ranked_by_those_that_are_left(void **state)
+{
+    struct fixture *f = *state;
+    struct ends members[2];
+    struct lanebus_set *set = open_members(
+        f->bus, members, 2, SETTINGS(.max_messages = 2, .when_full = LANEBUS_FULL_OLDEST));
+    send_words(members[0].out, "first9 middle5");
+    send_words(members[1].out, "evicted8 evicted8");
+    expect_from_set(set, "first9");
+    send_words(members[1].out, "low1 low1");
+    expect_from_set(set, "middle5");
+    struct lanebus_message message;
+    assert_ok(lanebus_set_receive(set, &message, NULL, 0));
+    assert_text(&message, "low1");
+    assert_int_equal(message.missed, 2);
+}
+
+static void a_member_with_a_depth_gives_its_newest_even_if_the_set_has_seen_an_older(void **state)
+{
+    struct fixture *f = *state;
+    struct ends other;
+    struct lanebus_set *set = open_members(f->bus, &other, 1, NULL);
+    assert_ok(
+        lanebus_set_add(set, open_consumer_with(f->bus, CHANNEL, CONSUMER_OPTIONS(.depth = 1))));
+    struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
+    send_words(out, "old");
+    send_words(other.out, "first9");
+    expect_from_set(set, "first9");
+    send_words(out, "older newest");
+    expect_from_set(set, "newest");
+    expect_empty_set(set);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +356,9 @@ int main(void)
         BUS_TEST(a_member_that_fails_is_reported_once_and_leaves),
         BUS_TEST(a_consumer_is_in_one_set_or_has_its_own_descriptor),
         BUS_TEST(a_set_loses_no_wake_up_from_several_processes),
+        BUS_TEST(a_message_that_expires_in_a_set_is_neither_served_nor_outranks_another),
+        BUS_TEST(a_member_that_has_lost_messages_is_ranked_by_those_that_are_left),
+        BUS_TEST(a_member_with_a_depth_gives_its_newest_even_if_the_set_has_seen_an_older),
     };
     return run_on_default_loop(tests);
 }

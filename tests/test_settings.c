@@ -3,6 +3,10 @@
 #include "tests/support/fixture.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 #define FROM_THE_CPUS (-1)
 
@@ -194,6 +198,48 @@ static void durations_take_units(void **state)
         assert_error(lanebus_parse_duration(bad[i], &ns), -EINVAL, bad[i]);
 }
 
+static void the_config_file_changes_every_default(void **state)
+{
+    struct fixture *f = *state;
+    char config[1024] = "[defaults]\n";
+    struct lanebus_settings *expected = SETTINGS();
+    for (size_t i = 0, used = strlen(config); i < COUNT_OF(known); i++) {
+        if (1U << i == LANEBUS_SET_OWNER)
+            continue;
+        used += (size_t)snprintf(config + used, sizeof(config) - used, "%s = %s\n", known[i].name,
+                                 known[i].other_text);
+        assert_ok(lanebus_settings_parse(expected, known[i].name, known[i].other_text));
+    }
+    fixture_configure(f, config);
+    fixture_start_daemon(f);
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, NULL));
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, expected)); /* or it names a difference */
+}
+
+static void use_one_cpu(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_system(sched_setaffinity(0, sizeof(one), &one));
+}
+
+static void expect_senders_by_the_cpus(struct fixture *f)
+{
+    cpu_set_t cpus;
+    assert_system(sched_getaffinity(0, sizeof(cpus), &cpus));
+    assert_ok(lanebus_channel_create(f->bus, CHANNEL, NULL));
+    assert_int_equal(settings_of(f->bus, CHANNEL).senders, MAX(1, MIN(CPU_COUNT(&cpus) / 4, 4)));
+    assert_int_equal(settings_of(f->bus, CHANNEL).max_senders, MIN(CPU_COUNT(&cpus), 64));
+}
+
+static void the_defaults_for_senders_follow_the_cpus_that_the_daemon_may_use(void **state)
+{
+    fixture_run_confined(*state, use_one_cpu, expect_senders_by_the_cpus);
+    fixture_start_daemon(*state);
+    expect_senders_by_the_cpus(*state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +251,8 @@ int main(void)
         BUS_TEST(a_realtime_channel_has_fewer_places_by_default),
         BARE_TEST(bad_text_is_refused_by_value_and_rule),
         BARE_TEST(durations_take_units),
+        BARE_TEST(the_config_file_changes_every_default),
+        BARE_TEST(the_defaults_for_senders_follow_the_cpus_that_the_daemon_may_use),
     };
     return run_on_both_loops(tests);
 }

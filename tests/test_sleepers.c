@@ -209,6 +209,17 @@ static void an_interrupt_or_a_deletion_wakes_relayed_sleepers(void **state)
         assert_result(task_finish(sleepers[i]), -EIDRM);
 }
 
+static void a_send_leaves_the_waking_of_many_to_the_sender_threads(void **state)
+{
+    struct fixture *f = *state;
+    struct dormitory dormitory = start_sleepers(f->bus, LANEBUS_TOPIC);
+    size_t before = sleep_count(f->daemon->pid);
+    wake_all(&dormitory, MANY_TIMES);
+    size_t sleeps = sleep_count(f->daemon->pid) - before;
+    end_sleepers(&dormitory);
+    check(sleeps >= MANY_TIMES, "the daemon woke %zu times for %d sends", sleeps, MANY_TIMES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +232,7 @@ int main(void)
         BUS_TEST(sleepers_are_woken_after_the_daemon_is_killed),
         BUS_TEST(sleepers_are_woken_after_the_daemon_has_ended),
         BUS_TEST(an_interrupt_or_a_deletion_wakes_relayed_sleepers),
+        BUS_TEST(a_send_leaves_the_waking_of_many_to_the_sender_threads),
     };
     return run_on_default_loop(tests);
 }

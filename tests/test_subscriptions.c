@@ -5,31 +5,20 @@
 #include <errno.h>
 #include <string.h>
 
-static struct lanebus_consumer *subscribe(struct lanebus *bus, const char *name)
-{
-    return open_consumer_with(bus, CHANNEL, CONSUMER_OPTIONS(.subscription = name));
-}
-
-static void subscribe_and_leave(struct lanebus *bus, const char *name)
-{
-    struct lanebus_consumer *in = subscribe(bus, name);
-    lanebus_consumer_close(&in);
-}
-
 static void a_named_subscription_starts_at_its_first_open_and_resumes_where_it_was(void **state)
 {
     struct fixture *f = *state;
     struct ends ends = open_ends(f->bus, NULL);
     send_words(ends.out, "before");
     lanebus_consumer_close(&ends.in);
-    struct lanebus_consumer *in = subscribe(f->bus, "audit");
+    struct lanebus_consumer *in = open_named(f->bus, "audit");
     send_words(ends.out, "a b");
     expect_delivery(in, "a", 1);
     expect_delivery(in, "b", 1);
     lanebus_consumer_close(&in);
 
     send_words(ends.out, "c");
-    in = subscribe(f->bus, "audit");
+    in = open_named(f->bus, "audit");
     expect_delivery(in, "b", 2);
     expect_words(in, "c");
     assert_int_equal(stat_of(f->bus, CHANNEL).subscription_count, 1);
@@ -39,8 +28,9 @@ static void each_subscription_gets_every_message_and_its_consumers_divide_them(v
 {
     struct fixture *f = *state;
     struct ends ends = open_ends(f->bus, NULL);
-    struct lanebus_consumer *first = subscribe(f->bus, "pool"), *second = subscribe(f->bus, "pool");
-    struct lanebus_consumer *audit = subscribe(f->bus, "audit");
+    struct lanebus_consumer *first = open_named(f->bus, "pool"),
+                            *second = open_named(f->bus, "pool");
+    struct lanebus_consumer *audit = open_named(f->bus, "audit");
     send_words(ends.out, "a b c");
     refuse_job(first, "a", 1);
     expect_delivery(second, "a", 2);
@@ -57,7 +47,7 @@ static void each_subscription_gets_every_message_and_its_consumers_divide_them(v
 static void a_message_that_several_subscriptions_hold_is_stored_once(void **state)
 {
     struct fixture *f = *state;
-    struct lanebus_consumer *first = subscribe(f->bus, "one"), *second = subscribe(f->bus, "two");
+    struct lanebus_consumer *first = open_named(f->bus, "one"), *second = open_named(f->bus, "two");
     send_words(open_producer(f->bus, CHANNEL), "held");
     expect_text(first, "held");
     assert_int_equal(stat_of(f->bus, CHANNEL).messages, 1);
@@ -76,8 +66,8 @@ static void only_the_creator_of_a_subscription_is_given_the_history(void **state
     assert_ok(lanebus_channel_create(f->bus, CHANNEL, SETTINGS(.history = 2)));
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
     send_words(out, "a b c");
-    struct lanebus_consumer *creator = subscribe(f->bus, "pool"),
-                            *joiner = subscribe(f->bus, "pool");
+    struct lanebus_consumer *creator = open_named(f->bus, "pool"),
+                            *joiner = open_named(f->bus, "pool");
     expect_nothing(joiner);
     struct lanebus_message old = expect_text(creator, "b");
     assert_true(old.history);
@@ -100,7 +90,7 @@ static void unsubscribing_drops_what_waits_and_is_refused_while_in_use(void **st
 {
     struct fixture *f = *state;
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
-    struct lanebus_consumer *in = subscribe(f->bus, "audit");
+    struct lanebus_consumer *in = open_named(f->bus, "audit");
     send_words(out, "returned waiting");
     expect_text(in, "returned");
     assert_error(lanebus_unsubscribe(f->bus, CHANNEL, "audit"), -EBUSY, "audit");
@@ -111,7 +101,7 @@ static void unsubscribing_drops_what_waits_and_is_refused_while_in_use(void **st
     assert_int_equal(stat_of(f->bus, CHANNEL).messages, 0);
     assert_result(send_text(out, "unheard", NULL), LANEBUS_UNHEARD);
 
-    in = subscribe(f->bus, "audit");
+    in = open_named(f->bus, "audit");
     send_words(out, "fresh");
     expect_words(in, "fresh");
 }
@@ -136,7 +126,7 @@ static void a_purge_acts_on_one_subscription_or_on_all(void **state)
     struct fixture *f = *state;
     uint64_t count;
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
-    struct lanebus_consumer *one = subscribe(f->bus, "one"), *two = subscribe(f->bus, "two");
+    struct lanebus_consumer *one = open_named(f->bus, "one"), *two = open_named(f->bus, "two");
     send_words(out, "a b");
     assert_ok(lanebus_purge(f->bus, CHANNEL, "one", &count));
     assert_int_equal(count, 2);
@@ -162,7 +152,7 @@ static void subscriptions_count_against_max_consumers(void **state)
     assert_error(lanebus_consumer_open(f->bus, CHANNEL, NULL, &in), -EUSERS, "max-consumers");
     subscribe_and_leave(f->bus, "one");
     assert_ok(lanebus_unsubscribe(f->bus, CHANNEL, "two"));
-    subscribe(f->bus, "three");
+    open_named(f->bus, "three");
 }
 
 static void a_subscription_needs_a_valid_name_and_cannot_be_lossy(void **state)
@@ -182,7 +172,7 @@ static void a_subscription_needs_a_valid_name_and_cannot_be_lossy(void **state)
     assert_false(channel_exists(f->bus, CHANNEL));
 
     longest[LANEBUS_NAME_MAX] = '\0';
-    subscribe(f->bus, longest);
+    open_named(f->bus, longest);
     assert_int_equal(subscription_named(f->bus, longest).consumer_count, 1);
 }
 
@@ -225,7 +215,7 @@ static void no_policy_takes_from_one_subscription_what_another_keeps_stored(void
     struct lanebus_producer *out = open_producer(f->bus, CHANNEL);
     struct lanebus_consumer *holder = open_consumer_with(
         f->bus, CHANNEL, CONSUMER_OPTIONS(.subscription = "holder", .manual_ack = 1));
-    struct lanebus_consumer *behind = subscribe(f->bus, "behind");
+    struct lanebus_consumer *behind = open_named(f->bus, "behind");
     send_words(out, "a b c");
     expect_words(holder, "a b c");
     for (size_t i = 0; i < COUNT_OF(policies); i++) {

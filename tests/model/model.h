@@ -27,6 +27,7 @@ struct model_consumer {
     int count_at_skip; /* it has nothing to skip until there are more messages */
     uint64_t missed;   /* without the discards that no message has told it of */
     uint64_t discards_seen;
+    uint64_t unnoticed; /* losses of a lossy one, which its next receive counts as skipped */
 };
 
 struct model_amount {
@@ -35,7 +36,7 @@ struct model_amount {
 
 struct model {
     struct lanebus_settings settings;
-    struct lanebus_losses losses; /* all but `skipped` */
+    struct lanebus_losses losses;
     struct model_consumer consumers[MODEL_CONSUMERS];
     int first_certain; /* the bus may or may not have kept earlier messages as history */
     int horizon;       /* it may have let go of earlier ones that are not stored */

@@ -35,7 +35,9 @@ void model_close(struct model *model, int consumer)
 void model_lose(struct model *model, int consumer, int message)
 {
     model_stop_waiting(model, consumer, message);
-    model->consumers[consumer].missed += message >= model->consumers[consumer].first_live;
+    struct model_consumer *self = &model->consumers[consumer];
+    self->missed += message >= self->first_live;
+    self->unnoticed += message >= self->first_live && self->lossy;
 }
 
 bool model_skips(const struct model *model, int consumer, int index, struct model_backlog *backlog)
@@ -72,7 +74,7 @@ static bool take(struct model *model, int consumer, int index)
         self->discards_seen = message->discards_before;
     }
     if (message->expired) {
-        model_lose(model, consumer, index);
+        self->missed += index >= self->first_live;
         model->losses.expired += index >= self->first_live;
     }
     model_stop_waiting(model, consumer, index);
@@ -96,6 +98,8 @@ static int next_in_order(const struct model *model, int consumer)
 int model_receive(struct model *model, int consumer)
 {
     skip_ahead(model, consumer);
+    model->losses.skipped += model->consumers[consumer].unnoticed;
+    model->consumers[consumer].unnoticed = 0;
     int next;
     do
         next = next_in_order(model, consumer);

@@ -179,6 +179,7 @@ static void compare_stat(struct trial *trial)
     assert_agrees(trial, stat.losses.discarded, model->losses.discarded);
     assert_agrees(trial, stat.losses.evicted, model->losses.evicted);
     assert_agrees(trial, stat.losses.expired, model->losses.expired);
+    assert_agrees(trial, stat.losses.skipped, model->losses.skipped);
 }
 
 static void compare_serials(const struct trial *trial)

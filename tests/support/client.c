@@ -42,6 +42,12 @@ struct lanebus_consumer *open_named(struct lanebus *bus, const char *subscriptio
     return open_consumer_with(bus, CHANNEL, CONSUMER_OPTIONS(.subscription = subscription));
 }
 
+void subscribe_and_leave(struct lanebus *bus, const char *subscription)
+{
+    struct lanebus_consumer *founder = open_named(bus, subscription);
+    lanebus_consumer_close(&founder);
+}
+
 struct lanebus_set *open_set(struct lanebus *bus)
 {
     struct lanebus_set *set = NULL;

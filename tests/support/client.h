@@ -25,6 +25,7 @@ struct lanebus_consumer *open_consumer_with(struct lanebus *bus, const char *cha
                                             const struct lanebus_consumer_options *options);
 
 struct lanebus_consumer *open_named(struct lanebus *bus, const char *subscription); /* of CHANNEL */
+void subscribe_and_leave(struct lanebus *bus, const char *subscription);
 
 struct lanebus_set *open_set(struct lanebus *bus);
 struct lanebus_properties *new_properties(void);

@@ -56,7 +56,29 @@ size_t thread_count(pid_t pid)
     return visit_matches(pattern, NULL);
 }
 
-static size_t count_files(const char *folder, const char *files)
+static size_t sleeps;
+
+static int add_sleeps(const char *path)
+{
+    static const char key[] = "voluntary_ctxt_switches:";
+    FILE *status = fopen(path, "re");
+    assert_non_null(status);
+    for (char line[256]; fgets(line, sizeof(line), status);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            sleeps += strtoul(line + strlen(key), NULL, 10);
+    return fclose(status);
+}
+
+size_t sleep_count(pid_t pid)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/status", pid);
+    sleeps = 0;
+    visit_matches(pattern, add_sleeps);
+    return sleeps;
+}
+
+size_t count_files(const char *folder, const char *files)
 {
     char pattern[2 * FIXTURE_PATH_SIZE];
     snprintf(pattern, sizeof(pattern), "%s/%s", folder, files);

@@ -12,12 +12,17 @@ struct disguise {
     void *argument;
 };
 
-void start_for_other_users(struct fixture *fixture, const char *config)
+void require_root(void)
 {
     if (geteuid() != 0) {
-        print_message("only root can run a process as another user\n");
+        print_message("only root can act as another user\n");
         skip();
     }
+}
+
+void start_for_other_users(struct fixture *fixture, const char *config)
+{
+    require_root();
     assert_system(chmod(fixture->scratch, 0711));
     fixture_configure(fixture, config);
     fixture_start_daemon(fixture);

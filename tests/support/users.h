@@ -10,8 +10,13 @@
 #define CAROL 61003 /* she alone is also in STAFF */
 #define STAFF 61100
 
+/* How the config file of a bus that is open to all users starts. */
+#define SHARED_BUS "[daemon]\nusers = *\n"
+
 #define NUMERAL(number) #number
 #define ID(user)        NUMERAL(user)
+
+void require_root(void);
 
 /* For a BARE_TEST: starts a daemon with this config file, in a folder that others can reach. */
 void start_for_other_users(struct fixture *fixture, const char *config);

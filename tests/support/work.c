@@ -27,10 +27,8 @@ struct lanebus_producer *work_create(struct lanebus *bus, const struct lanebus_s
     struct lanebus_settings stated = settings ? *settings : *SETTINGS();
     stated.kind = subscription ? LANEBUS_TOPIC : LANEBUS_QUEUE;
     assert_ok(lanebus_channel_create(bus, CHANNEL, &stated));
-    if (subscription) {
-        struct lanebus_consumer *founder = open_worker(bus);
-        lanebus_consumer_close(&founder);
-    }
+    if (subscription)
+        subscribe_and_leave(bus, subscription);
     return open_producer(bus, CHANNEL);
 }
 
