@@ -1,10 +1,10 @@
 #include "daemon/access.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
-#include "daemon/log.h"
 #include "shm/settings.h"
 
 static int read_credentials(int socket, struct caller *caller)
@@ -109,18 +109,18 @@ static int authorize_creation(const struct caller *caller, struct control_reques
 }
 
 int access_authorize(const struct registry *registry, const struct caller *caller,
-                     struct control_request *request)
+                     struct control_request *request, const struct hosted *hosted)
 {
-    struct hosted *hosted = NULL, *target;
-    const char *dead_letter = request->settings.dead_letter;
     int r = 0;
-    if (registry_find(registry, request->name, &hosted) == 0)
+    if (hosted)
         r = require(caller, right_needed(request, hosted), request->name, &hosted->settings);
     else if (request->operation == CONTROL_CREATE || (request->flags & CONTROL_MAY_CREATE))
         r = authorize_creation(caller, request);
     else
         return 0;
-    if (r == 0 && dead_letter[0] && registry_find(registry, dead_letter, &target) == 0)
+    const char *dead_letter = request->settings.dead_letter;
+    const struct hosted *target = dead_letter[0] ? registry_find(registry, dead_letter) : NULL;
+    if (r == 0 && target)
         r = access_check_dead_letters(hosted ? &hosted->settings : &request->settings, target);
     return r;
 }

@@ -20,9 +20,10 @@ int access_identify(const struct config *config, int socket, struct caller *call
 
 enum right access_right(const struct caller *caller, const struct lanebus_settings *settings);
 
-/* For a checked request. If that would make a channel, it also names the caller as the owner. */
+/* For a checked request, and its channel or NULL. If it would make one, this also names the caller
+ * as the owner. */
 int access_authorize(const struct registry *registry, const struct caller *caller,
-                     struct control_request *request);
+                     struct control_request *request, const struct hosted *hosted);
 
 /* The daemon sends dead letters in the name of their channel's owner. */
 int access_check_dead_letters(const struct lanebus_settings *from, const struct hosted *to);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/provision.h"
+#include "daemon/salvage.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
 #include "shm/relay.h"
@@ -63,12 +64,9 @@ static bool has_lost_a_subscription(const struct hosted *hosted, const struct le
     return false;
 }
 
-/* For a channel whose memory is of no use. A journal is restored later. */
 static int make_anew(struct registry *registry, const struct ledger_head *head)
 {
-    int r = head->is_static && !head->journal_file[0]
-                ? provision_recreate(registry, head->name, &head->settings)
-                : 0;
+    int r = salvage_remake(registry, head);
     return r < 0 ? r : -EIDRM;
 }
 
@@ -76,11 +74,11 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
 {
     struct registry *registry = members->registry;
     const struct ledger_head *head = &ledger->head;
-    struct hosted *hosted;
-    if (registry_find(registry, head->name, &hosted) == 0)
+    if (registry_find(registry, head->name))
         return -EIDRM; /* it is made anew already */
     if (head->state == LEDGER_DORMANT)
         return make_anew(registry, head);
+    struct hosted *hosted;
     int r = hosted_reopen(registry->home, &head->objects, head->name, &head->settings,
                           &head->geometry, &hosted);
     if (r < 0)

@@ -3,6 +3,5 @@
 
 #include "daemon/member.h"
 
-/* Its members become orphans. -ESTALE: its memory was removed. -EIDRM: the ledger is of no more
- * use. */
+/* Its members become orphans. -ESTALE: its memory was removed. -EIDRM: the ledger is obsolete. */
 int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_count);

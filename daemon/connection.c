@@ -79,11 +79,7 @@ static void free_if_drained(struct connection *connection)
 static void end(struct connection *connection)
 {
     struct server *server = connection->server;
-    /* After a restart there may be thousands of orphans, and most hang-ups say nothing of them. */
-    if (!TAILQ_EMPTY(&connection->members) || connection->has_returned) {
-        members_orphan(&server->members, &connection->members);
-        server_check_orphans(server);
-    }
+    reaper_see_off(&server->reaper, &connection->client);
     loop_forget(server->loop, &connection->watch);
     connection->has_ended = true;
     free_if_drained(connection);
@@ -177,6 +173,8 @@ static int admit(struct connection *connection)
         (r = user_check_quota(user, one_connection)) < 0)
         return r;
     connection->user = user;
+    connection->client.uid = user->uid;
+    connection->client.pid = connection->caller.pid;
     user_charge(user, one_connection);
     if (user->quota)
         setsockopt(connection->watch.fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_SIZE },
@@ -194,7 +192,7 @@ void connection_open(struct server *server, int fd)
     *connection = (struct connection){ .watch = { fd, on_readable, connection, NULL },
                                        .server = server,
                                        .serial = CONTROL_REFUSAL };
-    TAILQ_INIT(&connection->members);
+    TAILQ_INIT(&connection->client.members);
     LIST_INSERT_HEAD(&server->connections, connection, link);
     int r = admit(connection);
     if (r < 0) {
@@ -217,7 +215,7 @@ static void tick(struct connection *connection)
     if (connection->has_ended)
         free_if_drained(connection);
     else
-        members_spot_check(&connection->server->members, &connection->members);
+        reaper_spot_check(&connection->server->reaper, &connection->client);
 }
 
 void connection_tick_all(struct server *server)

@@ -13,9 +13,7 @@ struct connection {
     struct server *server;
     struct caller caller;
     struct user *user;
-    uint64_t client;
-    bool has_returned; /* its client has had another, whose members are orphans */
-    struct member_list members;
+    struct client client;
     struct listing *listing; /* a stat that is under way */
     uint64_t serial;         /* of the latest request */
     bool awaits_stop;        /* which is answered when the daemon has left */

@@ -91,19 +91,18 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
 static int find_or_create(struct registry *registry, const struct hosted *from, struct hosted **to)
 {
     const char *name = from->settings.dead_letter;
-    if (registry_find(registry, name, to) == 0)
+    if ((*to = registry_find(registry, name)))
         return access_check_dead_letters(&from->settings, *to);
 
     /* It has the same owner, and is open to the same users. */
+    bool persists = from->channel.geometry.journals;
     struct lanebus_settings queue = { 0 }, inherited = from->settings;
     inherited.stated = LANEBUS_SET_OWNER | SETTING_RIGHTS;
     settings_overlay(&queue, &inherited);
     queue.stated |= LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST;
     queue.kind = LANEBUS_QUEUE;
-    queue.persist = from->channel.geometry.journals ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE;
-    int r =
-        queue.persist == LANEBUS_PERSIST_ALL ? provision_create_static(registry, name, &queue) : 0;
-    return r < 0 ? r : provision_obtain(registry, name, &queue, true, to);
+    queue.persist = persists ? LANEBUS_PERSIST_ALL : LANEBUS_PERSIST_NONE;
+    return provision_create(registry, name, &queue, persists ? CREATE_STATIC : CREATE_DYNAMIC, to);
 }
 
 static bool move(struct registry *registry, struct hosted *from, struct stretch *stretch)

@@ -10,6 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "daemon/locks.h"
 #include "shm/control.h"
 
 #define CLIENTS_FILE "clients"
@@ -25,29 +26,9 @@ static int read_boot_id(char id[BOOT_ID_SIZE])
     return r;
 }
 
-static struct flock one_byte(uint64_t byte, short type)
-{
-    return (struct flock){ .l_type = type, .l_start = (off_t)byte, .l_len = 1 };
-}
-
-int lock_byte(int fd, uint64_t byte)
-{
-    /* Shared, so that a client needs no right to write, and cannot lock another out. */
-    struct flock lock = one_byte(byte, F_RDLCK);
-    return fcntl(fd, F_OFD_SETLK, &lock) < 0 ? error_from_errno("the daemon cannot lock a file: %m")
-                                             : 0;
-}
-
-bool byte_is_locked(int fd, uint64_t byte)
-{
-    struct flock lock = one_byte(byte, F_WRLCK);
-    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
-}
-
 bool home_has_clients(const struct home *home)
 {
-    struct flock all = { .l_type = F_WRLCK };
-    return fcntl(home->clients_fd, F_OFD_GETLK, &all) < 0 || all.l_type != F_UNLCK;
+    return lock_is_held_among(home->clients_fd, 0, 0);
 }
 
 static int open_clients_file(const struct home *home)
@@ -61,10 +42,7 @@ static int open_clients_file(const struct home *home)
 
 int home_admit_client(const struct home *home, uint64_t client)
 {
-    int fd = open_clients_file(home), r = fd < 0 ? fd : lock_byte(fd, client);
-    if (r < 0 && fd >= 0)
-        close(fd);
-    return r < 0 ? r : fd;
+    return lock_take(open_clients_file(home), client);
 }
 
 static int furnish(struct home *home)

@@ -37,10 +37,6 @@ int home_listen(struct home *home);
 /* The same on a copy of a socket that outlives the daemon, as systemd's does. */
 int home_borrow_listener(struct home *home, int fd);
 
-/* The lock lasts as long as any descriptor or mapping of that opening of the file. */
-int lock_byte(int fd, uint64_t byte);
-bool byte_is_locked(int fd, uint64_t byte);
-
 /* Returns a descriptor for a new client to keep, which says to any daemon that it lives. */
 int home_admit_client(const struct home *home, uint64_t client);
 

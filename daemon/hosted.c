@@ -6,44 +6,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemon/ledger.h"
+#include "daemon/locks.h"
 #include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "shm/random.h"
 #include "shm/slots.h"
 
-#define SHM_FOLDER "/dev/shm"
-
-struct object_name {
-    char text[SHM_PREFIX_SIZE + 48];
-};
-
-static struct object_name object_name(const struct home *home, const struct objects *objects,
-                                      enum object object)
+/* `access` is O_RDONLY, O_RDWR or O_CREAT. */
+static int open_object(const struct hosted *hosted, enum object object, int access)
 {
-    struct object_name name;
-    snprintf(name.text, sizeof name.text, "/%s%" PRIx64 "-%" PRIx64 ".%s", home->shm_prefix,
-             objects->id, objects->secrets[object], object == MESSAGES ? "messages" : "cursors");
-    return name;
-}
-
-static int open_object(const struct hosted *hosted, enum object object, int flags)
-{
-    struct object_name name = object_name(hosted->home, &hosted->objects, object);
-    struct stat status;
-    int fd = shm_open(name.text, flags | O_NONBLOCK, 0600);
-    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid())
-        return fd;
-    if (fd >= 0) /* another user has put something in its place */
-        close(fd);
-    if ((fd >= 0 || errno == ENOENT) && !(flags & O_CREAT))
-        return error_set(-ESTALE, SHM_FOLDER "%s was removed; channel \"%s\" takes no new clients",
-                         name.text, hosted->channel.name);
-    return error_from_errno("the daemon cannot open " SHM_FOLDER "%s: %m", name.text);
+    int fd = access == O_CREAT ? objects_create(hosted->home, &hosted->objects, object)
+                               : objects_open(hosted->home, &hosted->objects, object, access);
+    if (fd == -ESTALE)
+        error_format("%s; channel \"%s\" takes no new clients", error_text(), hosted->channel.name);
+    return fd;
 }
 
 static uint64_t object_size(const struct geometry *geometry, enum object object)
@@ -51,10 +31,10 @@ static uint64_t object_size(const struct geometry *geometry, enum object object)
     return object == MESSAGES ? geometry->messages_size : geometry->cursors_size;
 }
 
-static int open_sized(const struct hosted *hosted, enum object object, int flags)
+static int open_sized(const struct hosted *hosted, enum object object, int access)
 {
     uint64_t size = object_size(&hosted->channel.geometry, object);
-    int fd = open_object(hosted, object, O_RDWR | flags);
+    int fd = open_object(hosted, object, access);
     if (fd >= 0 && ftruncate(fd, (off_t)size) < 0) {
         int r = error_from_errno("cannot size shared memory to %" PRIu64 " bytes: %m", size);
         close(fd);
@@ -65,15 +45,10 @@ static int open_sized(const struct hosted *hosted, enum object object, int flags
 
 bool hosted_has_its_size(const struct hosted *hosted)
 {
-    for (enum object object = 0; object < OBJECTS; object++) {
-        char path[sizeof SHM_FOLDER + sizeof(struct object_name)];
-        struct stat status;
-        snprintf(path, sizeof path, SHM_FOLDER "%s",
-                 object_name(hosted->home, &hosted->objects, object).text);
-        if (lstat(path, &status) == 0 && status.st_uid == geteuid() &&
-            (uint64_t)status.st_size < object_size(&hosted->channel.geometry, object))
+    for (enum object object = 0; object < OBJECTS; object++)
+        if (objects_is_shorter(hosted->home, &hosted->objects, object,
+                               object_size(&hosted->channel.geometry, object)))
             return false;
-    }
     return true;
 }
 
@@ -86,8 +61,8 @@ static void set_seals(const struct channel *channel, uint64_t seal)
 bool hosted_is_sealed(const struct hosted *hosted)
 {
     atomic_thread_fence(memory_order_acquire); /* it vouches for what was read before */
-    return load_relaxed(&hosted->channel.header->seal) == hosted->id &&
-           load_relaxed(&hosted->channel.signals->seal) == hosted->id &&
+    return load_relaxed(&hosted->channel.header->seal) == hosted->objects.id &&
+           load_relaxed(&hosted->channel.signals->seal) == hosted->objects.id &&
            !load_relaxed(&hosted->channel.header->deleted);
 }
 
@@ -107,7 +82,7 @@ void hosted_abandon(struct hosted *hosted)
         channel->name);
     /* With their size back, a client that has not touched them meanwhile meets no SIGBUS. */
     for (enum object object = 0; object < OBJECTS; object++) {
-        int fd = open_sized(hosted, object, 0);
+        int fd = open_sized(hosted, object, O_RDWR);
         if (fd >= 0) {
             (void)mmap(views[object].iov_base, views[object].iov_len, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_FIXED, fd, 0);
@@ -125,12 +100,12 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     channel->geometry = *geometry;
     snprintf(channel->name, sizeof channel->name, "%s", name);
     bool was_cut = !is_new && !hosted_has_its_size(hosted);
-    int flags = is_new ? O_CREAT | O_EXCL : 0;
-    hosted->lock_fd = open_sized(hosted, CURSORS, flags);
+    int access = is_new ? O_CREAT : O_RDWR;
+    hosted->lock_fd = open_sized(hosted, CURSORS, access);
     if (hosted->lock_fd < 0)
         return hosted->lock_fd;
     STOP_POINT(channel_half_made);
-    int messages_fd = open_sized(hosted, MESSAGES, flags);
+    int messages_fd = open_sized(hosted, MESSAGES, access);
     if (messages_fd < 0)
         return messages_fd;
     int r = channel_map(channel, name, geometry, messages_fd, hosted->lock_fd, true);
@@ -143,7 +118,7 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     if ((r = slots_format(channel)) < 0 || (r = slots_adopt(channel)) < 0)
         return r;
     if (is_new || was_cut)
-        set_seals(channel, is_new ? hosted->id : 0);
+        set_seals(channel, is_new ? hosted->objects.id : 0);
 
     slots_set_live(channel, &hosted->settings);
     STOP_POINT(channel_formatted);
@@ -175,7 +150,7 @@ int hosted_create(const struct home *home, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out)
 {
     struct geometry geometry = geometry_from_settings(settings);
-    struct hosted wanted = { .home = home, .id = id, .objects.id = id, .settings = *settings };
+    struct hosted wanted = { .home = home, .objects.id = id, .settings = *settings };
     int r = random_fill(wanted.objects.secrets, sizeof wanted.objects.secrets);
     return r < 0 ? r : open_hosted(wanted, name, &geometry, true, out);
 }
@@ -184,23 +159,14 @@ int hosted_reopen(const struct home *home, const struct objects *objects, const 
                   const struct lanebus_settings *settings, const struct geometry *geometry,
                   struct hosted **out)
 {
-    return open_hosted(
-        (struct hosted){
-            .home = home, .id = objects->id, .objects = *objects, .settings = *settings },
-        name, geometry, false, out);
-}
-
-void hosted_unlink(const struct home *home, const struct objects *objects)
-{
-    shm_unlink(object_name(home, objects, MESSAGES).text);
-    STOP_POINT(channel_half_unlinked);
-    shm_unlink(object_name(home, objects, CURSORS).text);
+    return open_hosted((struct hosted){ .home = home, .objects = *objects, .settings = *settings },
+                       name, geometry, false, out);
 }
 
 void hosted_discard(struct hosted *hosted)
 {
-    ledger_remove(hosted->home, hosted->id);
-    hosted_unlink(hosted->home, &hosted->objects);
+    ledger_remove(hosted->home, hosted->objects.id);
+    objects_unlink(hosted->home, &hosted->objects);
     hosted_free(hosted);
 }
 
@@ -224,25 +190,18 @@ void hosted_free(struct hosted *hosted)
     free(hosted);
 }
 
-int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[2])
+int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[OBJECTS])
 {
-    int messages = open_object(hosted, MESSAGES, role == PRODUCER ? O_RDWR : O_RDONLY);
-    if (messages < 0)
-        return messages;
-    int cursors = open_object(hosted, CURSORS, O_RDWR), r = MIN(cursors, 0);
-    if (r == 0 && (r = lock_byte(cursors, member)) < 0) {
-        close(cursors);
-    }
-    if (r < 0) {
-        close(messages);
-        return r;
-    }
-    fds[0] = messages;
-    fds[1] = cursors;
-    return 0;
+    fds[MESSAGES] = open_object(hosted, MESSAGES, role == PRODUCER ? O_RDWR : O_RDONLY);
+    if (fds[MESSAGES] < 0)
+        return fds[MESSAGES];
+    fds[CURSORS] = lock_take(open_object(hosted, CURSORS, O_RDWR), member);
+    if (fds[CURSORS] < 0)
+        close(fds[MESSAGES]);
+    return MIN(fds[CURSORS], 0);
 }
 
 bool hosted_is_locked_by(const struct hosted *hosted, uint64_t member)
 {
-    return byte_is_locked(hosted->lock_fd, member);
+    return lock_is_held(hosted->lock_fd, member);
 }

@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "daemon/guard.h"
-#include "daemon/home.h"
+#include "daemon/objects.h"
 #include "daemon/table.h"
 #include "daemon/user.h"
 #include "shm/lease.h"
@@ -13,13 +13,6 @@
 enum role { PRODUCER, CONSUMER, ROLES };
 
 #define JOURNAL_FILE_SIZE 48
-
-enum object { MESSAGES, CURSORS, OBJECTS };
-
-/* What names a channel's objects. Any user could take a name that can be foreseen. */
-struct objects {
-    uint64_t id, secrets[OBJECTS];
-};
 
 /* For insque(). */
 struct circle {
@@ -30,8 +23,7 @@ struct hosted {
     struct channel channel;
     struct lanebus_settings settings;
     const struct home *home;
-    uint64_t id; /* names its ledger */
-    struct objects objects;
+    struct objects objects; /* their id is the channel's, and names its ledger too */
     struct guarded guarded;
     struct user *user; /* its owner, who is charged for it */
     bool is_static, is_from_config;
@@ -75,16 +67,13 @@ void hosted_break_seals(const struct hosted *hosted);
 /* For one that fails those: tells the clients that are still alive that it is deleted. */
 void hosted_abandon(struct hosted *hosted);
 
-/* Removes the objects' names. Clients keep the memory that they have mapped. */
-void hosted_unlink(const struct home *home, const struct objects *objects);
 void hosted_free(struct hosted *hosted);
 
 /* Removes its ledger and its objects, and frees it. A journal stays. */
 void hosted_discard(struct hosted *hosted);
 
-/* Opens both objects anew for a member. The second holds its lock, for as long as any descriptor
- * or mapping of it lasts. */
-int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[2]);
+/* Opens both objects anew for a member. The second holds its lock. */
+int hosted_open_for(const struct hosted *hosted, uint64_t member, enum role role, int fds[OBJECTS]);
 bool hosted_is_locked_by(const struct hosted *hosted, uint64_t member);
 
 static inline bool hosted_has_members(const struct hosted *hosted)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/locks.h"
 #include "shm/control.h"
 
 _Static_assert(sizeof(struct ledger_row) == 512 && sizeof(struct ledger) <= 4096,
@@ -26,8 +27,7 @@ static struct path path_of(uint64_t id)
 
 static int write_at(const struct hosted *hosted, const void *data, size_t size, size_t offset)
 {
-
-    int fd = openat(hosted->home->directory_fd, path_of(hosted->id).text,
+    int fd = openat(hosted->home->directory_fd, path_of(hosted->objects.id).text,
                     O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     errno = fd < 0 ? errno : ENOSPC; /* for a short write */
     int r = fd < 0 || pwrite(fd, data, size, (off_t)offset) != (ssize_t)size
@@ -39,20 +39,25 @@ static int write_at(const struct hosted *hosted, const void *data, size_t size, 
     return r;
 }
 
+void ledger_describe(struct ledger_head *head, const struct hosted *hosted)
+{
+    memset(head, 0, sizeof *head);
+    head->version = CONTROL_VERSION;
+    head->is_static = hosted->is_static;
+    head->is_from_config = hosted->is_from_config;
+    head->objects = hosted->objects;
+    head->settings = hosted->settings;
+    head->geometry = hosted->channel.geometry;
+    memcpy(head->boot_id, hosted->home->boot_id, sizeof head->boot_id);
+    memcpy(head->name, hosted->channel.name, sizeof head->name);
+    memcpy(head->journal_file, hosted->journal_file, sizeof head->journal_file);
+}
+
 int ledger_write_head(const struct hosted *hosted, enum ledger_state state)
 {
     struct ledger_head head;
-    memset(&head, 0, sizeof head);
-    head.version = CONTROL_VERSION;
-    head.is_static = hosted->is_static;
-    head.is_from_config = hosted->is_from_config;
+    ledger_describe(&head, hosted);
     head.state = state;
-    head.objects = hosted->objects;
-    head.settings = hosted->settings;
-    head.geometry = hosted->channel.geometry;
-    memcpy(head.boot_id, hosted->home->boot_id, sizeof head.boot_id);
-    memcpy(head.name, hosted->channel.name, sizeof head.name);
-    memcpy(head.journal_file, hosted->journal_file, sizeof head.journal_file);
     return write_at(hosted, &head, sizeof head, 0);
 }
 
@@ -114,4 +119,17 @@ int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint3
         close(fd);
     *out = ledger;
     return r;
+}
+
+bool ledger_has_live_client(const struct home *home, const struct ledger *ledger,
+                            uint32_t row_count)
+{
+    for (uint32_t slot = 0; slot < row_count; slot++) {
+        for (enum role role = 0; role < ROLES; role++) {
+            const struct ledger_member *member = &ledger->rows[slot].members[role];
+            if (member->id && lock_is_held(home->clients_fd, member->client))
+                return true;
+        }
+    }
+    return false;
 }

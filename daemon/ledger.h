@@ -51,6 +51,8 @@ struct ledger {
     struct ledger_row rows[];
 };
 
+void ledger_describe(struct ledger_head *head, const struct hosted *hosted);
+
 int ledger_write_head(const struct hosted *hosted, enum ledger_state state);
 int ledger_write_member(const struct hosted *hosted, enum role role, uint32_t slot,
                         const struct ledger_member *member);
@@ -62,3 +64,7 @@ void ledger_remove(const struct home *home, uint64_t id);
 /* -EPROTO: it is of another version. -EIDRM: it is not whole, or not of this boot. The caller frees
  * it after any result. */
 int ledger_read(const struct home *home, uint64_t id, struct ledger **out, uint32_t *row_count);
+
+/* Goes by the clients' locks in the bus folder, so it needs no shared memory. */
+bool ledger_has_live_client(const struct home *home, const struct ledger *ledger,
+                            uint32_t row_count);

@@ -6,8 +6,8 @@
 
 struct listing;
 
-/* Of one channel, or if `name` is empty of all that the caller may receive from. */
-int listing_begin(const struct registry *registry, const struct caller *caller, const char *name,
+/* Of one channel, or if `only` is NULL of all that the caller may receive from. */
+int listing_begin(const struct registry *registry, const struct caller *caller, struct hosted *only,
                   struct listing **out);
 
 /* Returns 1 while there is more to do. With 0, it gives the file and the count of its channels. */

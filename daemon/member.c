@@ -9,13 +9,9 @@
 #include "daemon/recorder.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
-#include "shm/relay.h"
 #include "shm/slots.h"
 #include "shm/subscription.h"
 #include "shm/transaction.h"
-
-/* Each test of a lock walks all the locks of its channel. */
-#define FEW_MEMBERS 64
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -100,8 +96,8 @@ static void unsubscribe(struct registry *registry, struct member *member)
     if (is_leased) {
         warden_bury(member);
         STOP_POINT(member_leases_returned);
-        slots_announce(
-            &hosted->channel); /* it may have died between an acknowledgement and its wake-up */
+        /* It may have died between an acknowledgement and its wake-up. */
+        slots_announce(&hosted->channel);
     }
     member->subscriber = NULL;
     member->may_relay = false;
@@ -132,7 +128,7 @@ static void close_producer(struct hosted *hosted, uint32_t slot)
         log_error("channel-damaged", hosted->channel.name);
 }
 
-static struct hosted *dismiss(struct members *members, struct member *member)
+struct hosted *members_dismiss(struct members *members, struct member *member)
 {
     if (member->role == CONSUMER)
         unsubscribe(members->registry, member);
@@ -143,16 +139,23 @@ static struct hosted *dismiss(struct members *members, struct member *member)
     return unseat(members, member);
 }
 
-int members_admit(struct members *members, const struct member *applicant,
-                  const struct control_request *request, struct member **out, int fds[2])
+int members_admit(struct members *members, struct client *client, struct hosted *hosted,
+                  const struct control_request *request, struct member **out, int fds[OBJECTS])
 {
     struct member *member = malloc(sizeof *member);
     if (!member)
         return daemon_out_of_memory();
-    *member = *applicant;
-    member->id = member->identity.consumer = registry_new_id(members->registry);
-    member->role = request->operation == CONTROL_OPEN_PRODUCER ? PRODUCER : CONSUMER;
-    member->block = NO_BLOCK;
+    uint64_t id = registry_new_id(members->registry);
+    *member = (struct member){
+        .id = id,
+        .client_id = client->id,
+        .uid = client->uid,
+        .hosted = hosted,
+        .role = request->operation == CONTROL_OPEN_PRODUCER ? PRODUCER : CONSUMER,
+        .identity = { .consumer = id, .pid = client->pid },
+        .block = NO_BLOCK,
+        .list = &client->members,
+    };
     memcpy(member->identity.label, request->label, sizeof member->identity.label);
     int r = take_slot(member);
     if (r < 0) {
@@ -163,17 +166,17 @@ int members_admit(struct members *members, const struct member *applicant,
     STOP_POINT(member_seated);
     TAILQ_INSERT_TAIL(member->list, member, link);
     r = tsearch(member, &members->by_id, compare_ids)
-            ? hosted_open_for(member->hosted, member->id, member->role, fds)
+            ? hosted_open_for(hosted, id, member->role, fds)
             : daemon_out_of_memory();
     if (r == 0 &&
         ((member->role == CONSUMER && (r = subscribe(members->registry, member, request)) < 0) ||
          (r = member_record(member)) < 0)) {
-        close(fds[0]);
-        close(fds[1]);
+        close(fds[MESSAGES]);
+        close(fds[CURSORS]);
     }
     STOP_POINT(member_in_ledger);
     if (r < 0)
-        dismiss(members, member);
+        members_dismiss(members, member);
     else
         *out = member;
     return r;
@@ -184,7 +187,7 @@ int member_record(const struct member *member)
     const struct subscriber *subscriber = member->subscriber;
     struct ledger_member entry = {
         .id = member->id,
-        .client = member->client,
+        .client = member->client_id,
         .pid = member->identity.pid,
         .uid = member->uid,
         .subscription = subscriber ? subscriber->slot : NO_SUBSCRIPTION,
@@ -207,7 +210,7 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
     }
     *member = (struct member){
         .id = entry->id,
-        .client = entry->client,
+        .client_id = entry->client,
         .uid = entry->uid,
         .hosted = hosted,
         .role = role,
@@ -239,86 +242,6 @@ struct member *members_find(const struct members *members, uint64_t id)
 {
     struct member **found = tfind(&(struct member){ .id = id }, &members->by_id, compare_ids);
     return found ? *found : NULL;
-}
-
-void members_remove(struct members *members, struct member *member)
-{
-    registry_review(members->registry, dismiss(members, member));
-}
-
-void members_orphan(struct members *members, struct member_list *list)
-{
-    struct member *member;
-    TAILQ_FOREACH(member, list, link)
-        member->list = &members->orphans;
-    /* Ahead of the older ones, which have mostly been found alive. */
-    TAILQ_CONCAT(list, &members->orphans, link);
-    TAILQ_CONCAT(&members->orphans, list, link);
-    members->round++;
-}
-
-static bool is_alive(const struct member *member)
-{
-    return hosted_is_locked_by(member->hosted, member->id);
-}
-
-/* Returns its channel, which may be due to go. */
-static struct hosted *bury(struct members *members, struct member *member)
-{
-    members->some_have_died = true;
-    bool is_producer = member->role == PRODUCER;
-    log_event(LOG_DEBUG, "client-gone", member->hosted->channel.name,
-              "a %s of channel \"%s\" (pid %d) has gone without a close",
-              is_producer ? "producer" : "consumer", member->hosted->channel.name,
-              member->identity.pid);
-    relay_wake_block(&member->hosted->channel, member->block);
-    struct hosted *hosted = dismiss(members, member);
-    if (is_producer) /* it may have died before a wake-up, or in a transaction that has now gone
-                        ahead */
-        slots_wake_consumers(&hosted->channel);
-    return hosted;
-}
-
-static void move_to_back(struct member *member)
-{
-    TAILQ_REMOVE(member->list, member, link);
-    TAILQ_INSERT_TAIL(member->list, member, link);
-}
-
-bool members_reap(struct members *members, int64_t deadline)
-{
-    for (struct member *member;
-         (member = TAILQ_FIRST(&members->orphans)) && member->round != members->round;) {
-        if (clock_ns(CLOCK_MONOTONIC) >= deadline)
-            return false;
-        member->round = members->round;
-        if (is_alive(member))
-            move_to_back(member);
-        else
-            registry_review(members->registry, bury(members, member));
-    }
-    return true;
-}
-
-void members_reap_channel(struct members *members, struct hosted *hosted)
-{
-    for (enum role role = 0; role < ROLES && !TAILQ_EMPTY(&members->orphans); role++) {
-        const struct table *table = &hosted->members[role];
-        for (uint32_t slot = 0; table->count <= FEW_MEMBERS && slot < table->size; slot++) {
-            struct member *member = table->entries[slot];
-            if (member && member->list == &members->orphans && !is_alive(member))
-                bury(members, member);
-        }
-    }
-}
-
-void members_spot_check(struct members *members, struct member_list *list)
-{
-    struct member *member = TAILQ_FIRST(list);
-    if (member && !is_alive(member))
-        members_orphan(members, list);
-    else if (member)
-        move_to_back(member);
 }
 
 void members_forget(struct members *members, struct hosted *hosted)

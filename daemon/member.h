@@ -8,8 +8,17 @@
 
 TAILQ_HEAD(member_list, member);
 
+/* The bus handle at the other end of a connection. It states its own id when it comes back, so that
+ * proves nothing without the uid. */
+struct client {
+    uint64_t id;
+    uid_t uid;
+    pid_t pid;
+    struct member_list members;
+};
+
 struct member {
-    uint64_t id, client;
+    uint64_t id, client_id;
     uid_t uid;
     struct hosted *hosted;
     enum role role;
@@ -22,24 +31,20 @@ struct member {
     uint32_t block;
 
     uint64_t round;           /* the latest in which it was tested as an orphan */
-    struct member_list *list; /* that of its connection, or that of the orphans */
+    struct member_list *list; /* that of its client, or that of the orphans */
     TAILQ_ENTRY(member) link;
 };
 
 struct members {
     struct registry *registry;
-    void *by_id; /* a tsearch() tree */
-
-    /* Their connection has gone. That only says when to look: the lock says who is dead. */
-    struct member_list orphans;
-    uint64_t round;      /* raised to have them all tested again */
-    bool some_have_died; /* since the caller last cleared this */
+    void *by_id;                /* a tsearch() tree */
+    struct member_list orphans; /* those without a connection: see reaper.h */
 };
 
-/* Gives a member, of which `hosted`, `list`, `client`, `uid` and the pid are set, what an open has
- * asked for: its slot, its subscription, and the descriptors to send to it. */
-int members_admit(struct members *members, const struct member *applicant,
-                  const struct control_request *request, struct member **out, int fds[2]);
+/* Gives a client what an open has asked for: a slot, a subscription, and the descriptors to send.
+ */
+int members_admit(struct members *members, struct client *client, struct hosted *hosted,
+                  const struct control_request *request, struct member **out, int fds[OBJECTS]);
 
 /* Takes over, as an orphan, a member of an earlier daemon's. */
 int members_adopt(struct members *members, struct hosted *hosted, enum role role, uint32_t slot,
@@ -49,18 +54,9 @@ int members_adopt(struct members *members, struct hosted *hosted, enum role role
 int member_record(const struct member *member);
 
 struct member *members_find(const struct members *members, uint64_t id);
-void members_remove(struct members *members, struct member *member);
-void members_orphan(struct members *members, struct member_list *list);
 
-/* Removes dead orphans until a deadline. Returns whether it has tested all in this round. */
-bool members_reap(struct members *members, int64_t deadline);
-
-/* Tests one member of a live connection, a different one each time. A hang-up never comes if a
- * forked child holds the socket, but then all of them are dead, and it orphans them. */
-void members_spot_check(struct members *members, struct member_list *list);
-
-/* Removes the dead among the orphans of one channel, if it has few. */
-void members_reap_channel(struct members *members, struct hosted *hosted);
+/* Cleans up after it, and frees it. Returns its channel, which may be due to go. */
+struct hosted *members_dismiss(struct members *members, struct member *member);
 
 /* Frees a channel's members without cleaning up after them, since they may be alive. */
 void members_forget(struct members *members, struct hosted *hosted);

@@ -35,7 +35,7 @@ static int start_journal(struct registry *registry, struct hosted *hosted, bool 
         return 0;
     if (!hosted->journal_file[0])
         snprintf(hosted->journal_file, sizeof hosted->journal_file, "%" PRIx64 JOURNAL_SUFFIX,
-                 hosted->id);
+                 hosted->objects.id);
     int r = recorder_start(hosted, registry->store);
     return hosted->recorder && !is_new ? 0 : r;
 }
@@ -44,7 +44,7 @@ static int remove_journal(struct registry *registry, struct hosted *hosted)
 {
     hosted->is_deleted = true;
     recorder_stop(hosted, false);
-    return hosted->journal_file[0] ? store_remove(registry->store, hosted->journal_file) : 0;
+    return store_remove(registry->store, hosted->journal_file);
 }
 
 static int find_owner(struct registry *registry, struct lanebus_settings *settings,
@@ -70,7 +70,6 @@ int provision_enter(struct registry *registry, struct hosted *hosted, bool is_ne
         r = registry_add(registry, hosted);
     if (r < 0 && is_new)
         remove_journal(registry, hosted);
-
     if (r == 0)
         log_event(LOG_DEBUG, "channel-added", hosted->channel.name,
                   "channel \"%s\" of user %s is %s", hosted->channel.name, hosted->settings.owner,
@@ -90,14 +89,12 @@ static int check_limits(struct registry *registry, struct lanebus_settings *sett
     return r < 0 ? r : user_check_quota(owner, quota_of_channel(settings));
 }
 
-enum creation { DYNAMIC, STATIC, STATIC_PAST_LIMITS };
-
-static int create(struct registry *registry, const char *name,
-                  const struct lanebus_settings *stated, enum creation creation,
-                  struct hosted **hosted)
+int provision_create(struct registry *registry, const char *name,
+                     const struct lanebus_settings *stated, enum creation creation,
+                     struct hosted **hosted)
 {
-    bool is_static = creation != DYNAMIC;
-    if (registry_find_ghost(registry, name))
+    bool is_static = creation != CREATE_DYNAMIC;
+    if (ghost_find(&registry->ghosts, name))
         return error_set(-ESTALE, "the name \"%s\" is taken by a channel that cannot be served",
                          name);
     if (!is_static && stated->persist > LANEBUS_PERSIST_NONE)
@@ -114,7 +111,7 @@ static int create(struct registry *registry, const char *name,
         settings.persist = LANEBUS_PERSIST_NONE;
 
     int r = check_dead_letter(name, stated);
-    if (r < 0 || (creation != STATIC_PAST_LIMITS && (r = check_limits(registry, &settings)) < 0) ||
+    if (r < 0 || (creation != CREATE_PAST_LIMITS && (r = check_limits(registry, &settings)) < 0) ||
         (r = provision_build(registry, name, &settings, hosted)) < 0)
         return r;
     (*hosted)->is_static = is_static;
@@ -124,22 +121,10 @@ static int create(struct registry *registry, const char *name,
     return r;
 }
 
-int provision_obtain(struct registry *registry, const char *name,
-                     const struct lanebus_settings *stated, bool may_create, struct hosted **hosted)
+int provision_make_static(struct registry *registry, struct hosted *hosted,
+                          const struct lanebus_settings *stated)
 {
-    int r = registry_find(registry, name, hosted);
-    if (r == 0)
-        return settings_require(name, &(*hosted)->settings, stated);
-    return may_create ? create(registry, name, stated, DYNAMIC, hosted) : r;
-}
-
-int provision_create_static(struct registry *registry, const char *name,
-                            const struct lanebus_settings *stated)
-{
-    struct hosted *hosted;
-    if (registry_find(registry, name, &hosted) < 0)
-        return create(registry, name, stated, STATIC, &hosted);
-    int r = settings_require(name, &hosted->settings, stated);
+    int r = settings_require(hosted->channel.name, &hosted->settings, stated);
     if (r < 0 || hosted->is_static)
         return r;
     hosted->is_static = true;
@@ -147,10 +132,10 @@ int provision_create_static(struct registry *registry, const char *name,
     return ledger_write_head(hosted, LEDGER_LIVE);
 }
 
-int provision_recreate(struct registry *registry, const char *name,
-                       const struct lanebus_settings *stated)
+int provision_mark_from_config(struct hosted *hosted)
 {
-    return create(registry, name, stated, STATIC_PAST_LIMITS, &(struct hosted *){ NULL });
+    hosted->is_from_config = true;
+    return ledger_write_head(hosted, LEDGER_LIVE);
 }
 
 int provision_change_owner(struct registry *registry, struct hosted *hosted,
@@ -185,42 +170,45 @@ static int apply_change(struct hosted *hosted, const struct lanebus_settings *st
     return r;
 }
 
-int provision_change(struct registry *registry, const char *name,
+int provision_change(struct registry *registry, struct hosted *hosted,
                      const struct lanebus_settings *stated)
 {
-    struct hosted *hosted;
-    int r = registry_find(registry, name, &hosted);
+    int r = settings_allow_change(hosted->channel.name, &hosted->settings, stated);
     if (r == 0)
-        r = settings_allow_change(name, &hosted->settings, stated);
-    if (r == 0)
-        r = check_dead_letter(name, stated);
+        r = check_dead_letter(hosted->channel.name, stated);
     if (r == 0)
         r = apply_change(hosted, stated);
-    if (r == 0) {
-        slots_set_live(&hosted->channel, &hosted->settings);
-        STOP_POINT(settings_published);
-        senders_adjust(hosted);
-        if (hosted->leases_due)
-            registry_watch_leases(registry, hosted);
-        if ((r = ledger_write_head(hosted, LEDGER_LIVE)) < 0 || (r = recorder_sync(hosted)) < 0)
-            error_format("the settings are changed, but not saved: %s", error_text());
-        registry_review(registry, hosted);
-    }
+    if (r < 0)
+        return r;
+    slots_set_live(&hosted->channel, &hosted->settings);
+    STOP_POINT(settings_published);
+    senders_adjust(hosted);
+    if (hosted->leases_due)
+        registry_watch_leases(registry, hosted);
+    if ((r = ledger_write_head(hosted, LEDGER_LIVE)) < 0 || (r = recorder_sync(hosted)) < 0)
+        error_format("the settings are changed, but not saved: %s", error_text());
+    registry_review(registry, hosted);
     return r;
 }
 
-int provision_delete(struct registry *registry, const char *name)
+int provision_delete(struct registry *registry, struct hosted *hosted)
 {
-    struct hosted *hosted;
-    int r = registry_find(registry, name, &hosted);
-    if (r < 0)
-        return r;
     /* In this order, a daemon that dies half way leaves the channel whole or plainly deleted. */
-    r = remove_journal(registry, hosted);
+    int r = remove_journal(registry, hosted);
     STOP_POINT(channel_journal_removed);
     ledger_write_head(hosted, LEDGER_DELETED);
     slots_mark_deleted(&hosted->channel);
     STOP_POINT(channel_marked_deleted);
     registry_remove(registry, hosted);
+    return r;
+}
+
+int provision_delete_ghost(struct registry *registry, const char *name)
+{
+    struct ghost *ghost = ghost_find(&registry->ghosts, name);
+    if (!ghost)
+        return -ENOENT;
+    int r = store_remove(registry->store, ghost->journal_file);
+    ghost_discard(registry->home, ghost);
     return r;
 }

@@ -56,13 +56,10 @@ uint64_t registry_new_id(struct registry *registry)
     return ++registry->last_id;
 }
 
-int registry_find(const struct registry *registry, const char *name, struct hosted **hosted)
+struct hosted *registry_find(const struct registry *registry, const char *name)
 {
     const char **found = tfind(name, &registry->by_name, compare_names);
-    if (!found)
-        return error_set(-ENOENT, "there is no channel \"%s\"", name);
-    *hosted = hosted_of(*found);
-    return 0;
+    return found ? hosted_of(*found) : NULL;
 }
 
 struct successor {
@@ -86,15 +83,6 @@ struct hosted *registry_after(const struct registry *registry, const char *name)
     return successor.least_above ? hosted_of(successor.least_above) : NULL;
 }
 
-struct ghost *registry_find_ghost(const struct registry *registry, const char *name)
-{
-    struct ghost *ghost;
-    LIST_FOREACH(ghost, &registry->ghosts, link)
-        if (strcmp(ghost->name, name) == 0)
-            break;
-    return ghost;
-}
-
 int registry_add(struct registry *registry, struct hosted *hosted)
 {
     if (!tsearch(hosted->channel.name, &registry->by_name, compare_names))
@@ -110,9 +98,9 @@ static void remove_name(struct registry *registry, struct hosted *hosted)
     log_event(LOG_DEBUG, "channel-removed", hosted->channel.name, "channel \"%s\" is removed",
               hosted->channel.name);
     hosted->is_deleted = true;
-    ledger_remove(hosted->home, hosted->id);
+    ledger_remove(hosted->home, hosted->objects.id);
     STOP_POINT(channel_out_of_ledger);
-    hosted_unlink(hosted->home, &hosted->objects);
+    objects_unlink(hosted->home, &hosted->objects);
 }
 
 void registry_remove(struct registry *registry, struct hosted *hosted)
@@ -121,19 +109,21 @@ void registry_remove(struct registry *registry, struct hosted *hosted)
     registry_review(registry, hosted);
 }
 
-void registry_review(struct registry *registry, struct hosted *hosted)
+struct hosted *registry_review(struct registry *registry, struct hosted *hosted)
 {
     hosted->keep_until = 0;
-    if (hosted_has_members(hosted) ||
-        (!hosted->is_deleted && (hosted->is_static || hosted->named_count)))
-        return;
+    if (hosted_has_members(hosted))
+        return hosted;
     if (!hosted->is_deleted) {
+        if (hosted->is_static || hosted->named_count)
+            return hosted;
         hosted->keep_until = survey_last_expiry(hosted);
         if (hosted->keep_until > clock_ns(EXPIRY_CLOCK))
-            return;
+            return hosted;
         remove_name(registry, hosted);
     }
     hosted_free(hosted);
+    return NULL;
 }
 
 void registry_review_later(struct hosted *hosted)

@@ -14,7 +14,7 @@ struct registry {
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
     uint64_t last_id;
-    LIST_HEAD(, ghost) ghosts;
+    struct ghosts ghosts;
     struct circle leasing; /* the channels that have, or had, a subscription with leases */
     int64_t leases_due;    /* the earliest of theirs */
 };
@@ -35,18 +35,18 @@ void registry_note_id(struct registry *registry, uint64_t used);
 void registry_note_claimed_id(struct registry *registry, uint64_t claimed);
 
 int registry_add(struct registry *registry, struct hosted *hosted);
-int registry_find(const struct registry *registry, const char *name, struct hosted **hosted);
+
+/* NULL if there is none. */
+struct hosted *registry_find(const struct registry *registry, const char *name);
 
 /* The first channel whose name comes after this one, or NULL. */
 struct hosted *registry_after(const struct registry *registry, const char *name);
 
-struct ghost *registry_find_ghost(const struct registry *registry, const char *name);
-
 /* Takes away its name, its ledger and its objects. It stays until its members have gone. */
 void registry_remove(struct registry *registry, struct hosted *hosted);
 
-/* Frees a channel if nothing keeps it any more. */
-void registry_review(struct registry *registry, struct hosted *hosted);
+/* Frees a channel if nothing keeps it any more, and else returns it. */
+struct hosted *registry_review(struct registry *registry, struct hosted *hosted);
 
 /* Has the next patrol do that, for a caller that still uses the channel. */
 void registry_review_later(struct hosted *hosted);

@@ -1,7 +1,5 @@
 #include "daemon/requests.h"
 
-#include <string.h>
-
 #include "daemon/operator.h"
 #include "daemon/provision.h"
 #include "daemon/salvage.h"
@@ -29,6 +27,8 @@ static void describe_member(const struct member *member, struct control_reply *r
     const struct subscriber *subscriber = member->subscriber;
     reply->attachment = member->id;
     reply->slot = member->slot;
+    reply->pid = member->identity.pid;
+    reply->uid = member->uid;
     reply->geometry = member->hosted->channel.geometry;
     if (subscriber) {
         reply->subscription = subscriber->slot;
@@ -39,30 +39,26 @@ static void describe_member(const struct member *member, struct control_reply *r
 }
 
 static int open_member(struct connection *connection, const struct control_request *request,
-                       struct answer *answer)
+                       struct hosted *hosted, struct answer *answer)
 {
     struct server *server = connection->server;
-    struct member *member, applicant = { .identity.pid = connection->caller.pid,
-                                         .uid = connection->user->uid,
-                                         .client = connection->client,
-                                         .list = &connection->members };
-    int r = provision_obtain(&server->registry, request->name, &request->settings,
-                             request->flags & CONTROL_MAY_CREATE, &applicant.hosted);
+    int r = hosted ? settings_require(request->name, &hosted->settings, &request->settings)
+                   : provision_create(&server->registry, request->name, &request->settings,
+                                      CREATE_DYNAMIC, &hosted);
     if (r < 0)
         return r;
 
-    struct hosted *hosted = applicant.hosted;
+    struct member *member;
     if (request->flags & CONTROL_BROWSE)
         r = find_browsed(hosted, request->subscription, &answer->reply);
     if (r == 0)
-        r = members_admit(&server->members, &applicant, request, &member, answer->fds);
+        r = members_admit(&server->members, &connection->client, hosted, request, &member,
+                          answer->fds);
     if (r == 0) {
         if (request->flags & CONTROL_NO_MEMBARRIER)
             slots_force_fences(&hosted->channel);
         describe_member(member, &answer->reply);
-        answer->fd_count = 2;
-        answer->reply.pid = connection->caller.pid;
-        answer->reply.uid = connection->user->uid;
+        answer->fd_count = OBJECTS;
     }
     registry_review(&server->registry, hosted);
     return r;
@@ -71,43 +67,31 @@ static int open_member(struct connection *connection, const struct control_reque
 static void hear_of_member(struct connection *connection, const struct control_request *request)
 {
     struct members *members = &connection->server->members;
+    const struct client *client = &connection->client;
     struct member *member = members_find(members, request->attachment);
     if (!member && request->operation == CONTROL_CLOSE)
-        succession_note_close(&connection->server->succession, connection->user->uid,
-                              connection->client, request->attachment, NULL);
-    /* A client states its own id, so that alone proves nothing. */
-    if (!member || member->client != connection->client || member->uid != connection->user->uid)
+        ghosts_note_close(&members->registry->ghosts, client->uid, client->id, request->attachment,
+                          NULL);
+    if (!member || member->client_id != client->id || member->uid != client->uid)
         return;
     if (request->operation == CONTROL_CLOSE)
-        members_remove(members, member);
+        registry_review(members->registry, members_dismiss(members, member));
     else
         warden_review(members->registry, member->hosted);
 }
 
 static int operate(struct registry *registry, const struct control_request *request,
-                   uint64_t *count)
+                   struct hosted *hosted, uint64_t *count)
 {
-    struct hosted *hosted;
-    int r = registry_find(registry, request->name, &hosted);
-    if (r < 0)
-        return r;
+    const char *name = request->subscription;
+    int r;
     if (request->operation == CONTROL_UNSUBSCRIBE)
-        r = operator_unsubscribe(hosted, request->subscription);
+        r = operator_unsubscribe(hosted, name);
     else if (request->operation == CONTROL_RETRY)
-        r = operator_retry(hosted, request->subscription, count);
+        r = operator_retry(hosted, name, count);
     else
-        r = operator_purge(hosted, request->subscription,
-                           request->operation == CONTROL_PURGE_PARKED, count);
+        r = operator_purge(hosted, name, request->operation == CONTROL_PURGE_PARKED, count);
     registry_review(registry, hosted);
-    return r;
-}
-
-static int read_settings(const struct registry *registry, const char *name, struct answer *answer)
-{
-    struct hosted *hosted;
-    int r = registry_find(registry, name, &hosted);
-    if (r == 0)
-        answer->reply.settings = hosted->settings;
     return r;
 }
 
@@ -115,33 +99,35 @@ static int greet(struct connection *connection, const struct control_request *re
                  struct answer *answer)
 {
     struct server *server = connection->server;
-    connection->client = answer->reply.client =
-        request->client ? request->client : registry_new_id(&server->registry);
+    uint64_t id = request->client ? request->client : registry_new_id(&server->registry);
+    reaper_introduce(&server->reaper, &connection->client, id);
+    answer->reply.client = id;
     answer->reply.is_shared = server->home.is_shared;
-    connection->has_returned = request->client;
-    if (request->client)
+    if (request->client) {
+        reaper_look_now(&server->reaper);
         return 0;
-    answer->fds[0] = home_admit_client(&server->home, connection->client);
+    }
+    answer->fds[0] = home_admit_client(&server->home, id);
     answer->fd_count = answer->fds[0] >= 0;
     return MIN(answer->fds[0], 0);
 }
 
-/*
- * No request may meet a damaged channel. And a consumer that restarts must get what it held before
- * anything new, and find its slot free. Replacing frees the channel, hence the second lookup.
- */
-static int bring_up_to_date(struct server *server, const char *name)
+/* Gives NULL if there is none. No request may meet a damaged channel. And a consumer that restarts
+ * must get what it held before anything new, and find its slot free. */
+static int find_channel(struct server *server, const char *name, struct hosted **out)
 {
-    struct hosted *hosted;
-    if (registry_find(&server->registry, name, &hosted) == 0 &&
-        !(hosted_has_its_size(hosted) && hosted_is_sealed(hosted)))
-        salvage_replace(&server->members, hosted);
-    if (!TAILQ_EMPTY(&server->members.orphans) &&
-        registry_find(&server->registry, name, &hosted) == 0 && hosted_has_members(hosted)) {
-        members_reap_channel(&server->members, hosted);
-        registry_review(&server->registry, hosted);
-    }
-    return succession_check_ghosts(&server->succession, name);
+    struct hosted *hosted = registry_find(&server->registry, name);
+    if (hosted && !(hosted_has_its_size(hosted) && hosted_is_sealed(hosted)))
+        hosted = salvage_replace(&server->members, hosted);
+    else if (hosted && reaper_check_channel(&server->reaper, hosted))
+        hosted = registry_review(&server->registry, hosted);
+    *out = hosted;
+    return hosted ? 0 : salvage_ghost(&server->registry, name, out);
+}
+
+static bool is_listing(const struct control_request *request)
+{
+    return request->operation == CONTROL_STAT && !request->name[0];
 }
 
 static int check_request(struct control_request *request)
@@ -149,52 +135,62 @@ static int check_request(struct control_request *request)
     request->name[sizeof request->name - 1] = '\0';
     request->label[sizeof request->label - 1] = '\0';
     request->subscription[sizeof request->subscription - 1] = '\0';
-    bool is_listing = request->operation == CONTROL_STAT && !request->name[0];
-    int r = is_listing ? 0 : name_check("channel", request->name);
+    int r = is_listing(request) ? 0 : name_check("channel", request->name);
     if (r == 0 && request->subscription[0])
         r = name_check("subscription", request->subscription);
     return r < 0 ? r : settings_check(&request->settings);
 }
 
+static int carry_out(struct connection *connection, const struct control_request *request,
+                     struct hosted *hosted, struct answer *answer)
+{
+    struct registry *registry = &connection->server->registry;
+    const struct lanebus_settings *stated = &request->settings;
+    bool is_open =
+        request->operation == CONTROL_OPEN_PRODUCER || request->operation == CONTROL_OPEN_CONSUMER;
+    if (is_open && (hosted || (request->flags & CONTROL_MAY_CREATE)))
+        return open_member(connection, request, hosted, answer);
+    if (!hosted && request->operation == CONTROL_CREATE)
+        return provision_create(registry, request->name, stated, CREATE_STATIC, &hosted);
+    if (!hosted && is_listing(request))
+        return listing_begin(registry, &connection->caller, NULL, &connection->listing);
+    if (!hosted)
+        return error_set(-ENOENT, "there is no channel \"%s\"", request->name);
+
+    switch (request->operation) {
+    case CONTROL_STAT:
+        return listing_begin(registry, &connection->caller, hosted, &connection->listing);
+    case CONTROL_CREATE:
+        return provision_make_static(registry, hosted, stated);
+    case CONTROL_SET:
+        return provision_change(registry, hosted, stated);
+    case CONTROL_GET:
+        answer->reply.settings = hosted->settings;
+        return 0;
+    case CONTROL_DELETE:
+        return provision_delete(registry, hosted);
+    default:
+        return operate(registry, request, hosted, &answer->reply.count);
+    }
+}
+
 static int serve_channel_request(struct connection *connection, struct control_request *request,
                                  struct answer *answer)
 {
-    struct server *server = connection->server;
-    struct registry *registry = &server->registry;
+    struct registry *registry = &connection->server->registry;
     int r = check_request(request);
     if (r < 0)
         return r;
     if (request->flags & CONTROL_HAS_LEFT)
-        succession_note_close(&server->succession, connection->user->uid, connection->client, 0,
-                              request->name);
-    r = bring_up_to_date(server, request->name);
+        ghosts_note_close(&registry->ghosts, connection->client.uid, connection->client.id, 0,
+                          request->name);
+    struct hosted *hosted;
+    r = find_channel(connection->server, request->name, &hosted);
     if (r < 0 && request->operation == CONTROL_DELETE && connection->caller.runs_bus)
-        return succession_delete_ghost(&server->succession, request->name);
-    if (r < 0 || (r = access_authorize(registry, &connection->caller, request)) < 0)
-        return r;
-
-    switch (request->operation) {
-    case CONTROL_STAT:
-        return listing_begin(registry, &connection->caller, request->name, &connection->listing);
-    case CONTROL_CREATE:
-        return provision_create_static(registry, request->name, &request->settings);
-    case CONTROL_SET:
-        return provision_change(registry, request->name, &request->settings);
-    case CONTROL_GET:
-        return read_settings(registry, request->name, answer);
-    case CONTROL_DELETE:
-        return provision_delete(registry, request->name);
-    case CONTROL_OPEN_PRODUCER:
-    case CONTROL_OPEN_CONSUMER:
-        return open_member(connection, request, answer);
-    case CONTROL_PURGE:
-    case CONTROL_PURGE_PARKED:
-    case CONTROL_RETRY:
-    case CONTROL_UNSUBSCRIBE:
-        return operate(registry, request, &answer->reply.count);
-    default:
-        return error_set(-EPROTO, "the daemon has no operation %u", request->operation);
-    }
+        return provision_delete_ghost(registry, request->name);
+    if (r == 0)
+        r = access_authorize(registry, &connection->caller, request, hosted);
+    return r < 0 ? r : carry_out(connection, request, hosted, answer);
 }
 
 static int stop(struct connection *connection)
@@ -219,9 +215,23 @@ bool requests_serve(struct connection *connection, struct control_request *reque
     case CONTROL_HELLO:
         answer->reply.status = greet(connection, request, answer);
         return true;
-    default:
+    case CONTROL_CREATE:
+    case CONTROL_SET:
+    case CONTROL_GET:
+    case CONTROL_DELETE:
+    case CONTROL_STAT:
+    case CONTROL_OPEN_PRODUCER:
+    case CONTROL_OPEN_CONSUMER:
+    case CONTROL_PURGE:
+    case CONTROL_PURGE_PARKED:
+    case CONTROL_RETRY:
+    case CONTROL_UNSUBSCRIBE:
         answer->reply.status = serve_channel_request(connection, request, answer);
         return !connection->listing || requests_resume(connection, answer);
+    default:
+        answer->reply.status =
+            error_set(-EPROTO, "the daemon has no operation %u", request->operation);
+        return true;
     }
 }
 

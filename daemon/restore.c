@@ -139,8 +139,7 @@ static int restore_leases(const struct restoration *restoration,
     for (uint32_t i = 0; r == 0 && i < old->lease_count; i++) {
         const struct journal_lease *lease = &old->leases[i];
         size_t index = journal_find(contents, lease->ring, lease->seq);
-        /* One at or after the cursor was taken while the progress was written, and is still to
-         * come. */
+        /* One at or after the cursor was taken as the progress was written, and will come. */
         if (index == journal_find(contents, lease->ring, lease->seq + 1) || is_leased[index] ||
             lease->seq >= old_cursor(contents, old, lease->ring))
             continue;
@@ -248,7 +247,7 @@ static int restore_contents(struct registry *registry, const char *file,
     if (strlen(file) >= sizeof restoration.hosted->journal_file)
         return error_set(-ENAMETOOLONG, "its name has more than %zu bytes",
                          sizeof restoration.hosted->journal_file - 1);
-    if (registry_find(registry, contents->name, &restoration.hosted) == 0)
+    if (registry_find(registry, contents->name))
         return error_set(-EEXIST, "the bus has another channel \"%s\"", contents->name);
     int r = provision_build(registry, contents->name, &contents->settings, &restoration.hosted);
     if (r < 0)
@@ -268,22 +267,12 @@ static int restore_contents(struct registry *registry, const char *file,
     return r;
 }
 
-static void reserve_name(struct registry *registry, const char *file, const char *name)
-{
-    struct ghost *ghost = calloc(1, sizeof *ghost);
-    if (!ghost)
-        return;
-    snprintf(ghost->name, sizeof ghost->name, "%s", name);
-    snprintf(ghost->journal_file, sizeof ghost->journal_file, "%s", file);
-    LIST_INSERT_HEAD(&registry->ghosts, ghost, link);
-}
-
 int restore_channel(struct registry *registry, const char *file)
 {
     struct journal_contents contents;
     int r = journal_load(&contents, registry->store->fd, file);
     if (r == 0 && (r = restore_contents(registry, file, &contents)) < 0 && r != -EEXIST)
-        reserve_name(registry, file, contents.name);
+        ghost_add(&registry->ghosts, contents.name, file);
     if (r < 0) {
         error_format("cannot restore a channel from %s/%s, which is kept: %s",
                      registry->store->path, file, error_text());

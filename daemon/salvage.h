@@ -1,7 +1,19 @@
-/* Replaces a channel whose memory was truncated or wiped. To its clients it is deleted. A
- * persistent one comes back from its journal, and any other static one comes back empty. */
+/* Brings back a channel whose memory is lost. A persistent one comes back from its journal, and any
+ * other static one comes back empty. */
 #pragma once
 
 #include "daemon/member.h"
 
-void salvage_replace(struct members *members, struct hosted *hosted);
+/* For a name that is free. A journal that cannot be restored is no failure, but a ghost. */
+int salvage_remake(struct registry *registry, const struct ledger_head *was);
+
+/* For one that was truncated or wiped. To its clients it is deleted. Returns the new one, if any.
+ */
+struct hosted *salvage_replace(struct members *members, struct hosted *hosted);
+
+/* Tries again, if a ghost has that name. Gives the channel or NULL. -ESTALE: the name stays taken.
+ */
+int salvage_ghost(struct registry *registry, const char *name, struct hosted **hosted);
+
+/* Does so for each ghost that only waits for its clients to go. */
+void salvage_deserted_ghosts(struct registry *registry);

@@ -3,7 +3,7 @@
 
 #include "daemon/loop.h"
 #include "daemon/patrol.h"
-#include "daemon/succession.h"
+#include "daemon/reaper.h"
 
 struct connection;
 
@@ -13,7 +13,8 @@ struct server {
     struct registry registry;
     struct members members;
     struct store store;
-    struct succession succession;
+    struct reaper reaper;
+    struct sweeper sweeper;
     struct patrol patrol;
     LIST_HEAD(, connection) connections;
     struct watch listener;
@@ -21,7 +22,6 @@ struct server {
     TAILQ_HEAD(, user) backlogged; /* those with connections that wait */
 
     int64_t next_tick;
-    int64_t next_orphan_check, orphan_pause_ns;
     bool stopping;
     bool has_ended; /* by request, and not by a signal, which may be for a restart */
 };
@@ -33,6 +33,3 @@ int server_open(struct server *server, const struct lanebusd_options *options,
 /* Serves until `stopping` is set. */
 int server_run(struct server *server);
 void server_close(struct server *server);
-
-/* Members have been orphaned: look at them now, and again soon. */
-void server_check_orphans(struct server *server);

@@ -87,7 +87,7 @@ void store_close(struct store *store)
 
 int store_remove(const struct store *store, const char *file)
 {
-    if (store->fd >= 0 &&
+    if (file[0] && store->fd >= 0 &&
         ((unlinkat(store->fd, file, 0) < 0 && errno != ENOENT) || fsync(store->fd) < 0))
         return error_from_errno("cannot remove %s/%s: %m", store->path, file);
     return 0;

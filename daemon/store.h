@@ -17,7 +17,7 @@ int store_open(struct store *store, const char *chosen, const char *bus_director
 int store_create(struct store *store);
 void store_close(struct store *store);
 
-/* Removes a journal for good. */
+/* Removes a journal for good. An empty `file` stands for none. */
 int store_remove(const struct store *store, const char *file);
 
 uint64_t store_free_space(const struct store *store);

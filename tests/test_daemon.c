@@ -140,6 +140,27 @@ static void traffic_outlives_a_killed_daemon_and_another_can_start(void **state)
     assert_traffic_flows(open_ends(f->bus, NULL));
 }
 
+/* Ids follow the date, and stay above the names of journals. So a journal with a high name that
+ * comes and goes has the effect of a date that is set back. */
+static void channels_whose_ids_lie_ahead_of_the_date_survive_a_restart(void **state)
+{
+    struct fixture *f = *state;
+    char journal[2 * FIXTURE_PATH_SIZE];
+    snprintf(journal, sizeof journal, "%s/100000000000000.journal", f->state);
+    assert_int_equal(mkdir(f->state, 0700), 0);
+    assert_int_equal(mknod(journal, S_IFREG | 0600, 0), 0);
+    fixture_start_daemon(f);
+    assert_ok(lanebus_channel_create(f->bus, "first", NULL));
+    assert_ok(lanebus_channel_create(f->bus, "second", NULL));
+    fixture_stop_daemon(f);
+
+    assert_int_equal(unlink(journal), 0);
+    fixture_start_daemon(f);
+    assert_true(channel_exists(f->bus, "first"));
+    assert_true(channel_exists(f->bus, "second"));
+    assert_int_equal(fixture_ledgers(f), 2);
+}
+
 static void a_wrong_option_is_misuse(void **state)
 {
     struct fixture *f = *state;
@@ -161,6 +182,7 @@ int main(void)
         BUS_TEST(a_daemon_stopped_by_a_client_makes_way_for_the_next_at_once),
         BUS_TEST(a_paused_daemon_stalls_opens_but_not_traffic),
         BUS_TEST(traffic_outlives_a_killed_daemon_and_another_can_start),
+        BARE_TEST(channels_whose_ids_lie_ahead_of_the_date_survive_a_restart),
         BARE_TEST(a_wrong_option_is_misuse),
     };
     return run_on_both_loops(tests);

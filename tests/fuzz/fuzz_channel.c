@@ -6,8 +6,8 @@
 
 static void stray_write(struct step step)
 {
-    struct hosted *hosted;
-    if (registry_find(&rig.server.registry, PEERS_CHANNEL, &hosted) == 0)
+    struct hosted *hosted = registry_find(&rig.server.registry, PEERS_CHANNEL);
+    if (hosted)
         scribble(&hosted->channel, step);
 }
 
