@@ -27,7 +27,8 @@ or message. A _static_ one is created, and stays until it is deleted.
 Each _subscription_ gets every message, and the consumers that share one divide
 its messages. On a _topic_, a consumer has its own, unless it names one; a named
 one keeps its messages while nobody is attached. A _queue_ has one for all. A
-message that no subscription wants is not stored: it is _unheard_.
+message to a channel with no subscription and no *history* is not stored: it is
+_unheard_.
 
 On a queue, on a named subscription and under *confirm=yes*, a message is
 delivered again unless its consumer acknowledges it.
@@ -50,9 +51,9 @@ G), or the decimal kB, MB or GB.
 	priority stay in order.
 
 *when-full*
-	*block*, the default: the send waits for room. *reject*: it fails. *oldest*:
-	the first stored message goes. *lowest*: the oldest of a lower priority go,
-	or else the incoming one. *newest*: the incoming one goes.
+	*block*, the default: the send waits for room. *reject*: it fails. *oldest*,
+	or *any*: the first stored message goes. *lowest*: the oldest of a lower
+	priority go, or else the incoming one. *newest*: the incoming one goes.
 
 *priority*
 	0 to 9, for messages that state none. Higher comes first. Default: 4.

@@ -15,8 +15,9 @@ to fill. They are the channel's memory, and valid until the commit, the abort or
 the producer's close. A producer has one reservation at a time, which delays no
 other producer.
 
-*lanebus_commit*() sends the first *size* of those bytes. *lanebus_abort*()
-sends nothing, and does nothing if no reservation is open.
+*lanebus_commit*() sends the first *size* of those bytes; their TTL counts from
+then. *lanebus_abort*() sends nothing, and does nothing if no reservation is
+open.
 
 # RETURN VALUE
 

@@ -32,7 +32,7 @@ channels that heard it, so only the first send to each calls the daemon.
 	pipelined, it is on disk too.
 
 *LANEBUS_UNHEARD*
-	No consumer is attached, and the channel keeps nothing for later ones.
+	The channel has no subscription and keeps no history, so nothing is stored.
 
 *LANEBUS_DISCARDED*
 	The channel is full, and its policy dropped this message.

@@ -16,7 +16,7 @@ copied to private memory, and return 0.
 
 The commit stores them all or none, and consumers see all or none, also across a
 crash. It never waits for room or drops a message. *-ENOBUFS* and *-EBUSY* leave
-the transaction open; any other result ends it.
+the transaction open; any other result ends it. TTLs count from the commit.
 
 A rollback drops the messages, and so does closing the producer.
 

@@ -90,7 +90,7 @@ static void assert_refused(struct fixture *f, const char *text, int line, const 
     fixture_configure(f, text);
     snprintf(place, sizeof(place), "%s:%d:", f->config, line);
     struct child *daemon = fixture_launch_daemon(f);
-    assert_in_range(child_wait(daemon), 1, 2);
+    assert_int_equal(child_wait(daemon), 1);
     assert_contains(daemon->err.text, place);
     assert_contains(strstr(daemon->err.text, place) + strlen(place), value, rule);
 }
@@ -150,7 +150,7 @@ static void a_missing_file_is_refused_by_name(void **state)
     struct fixture *f = *state;
     snprintf(f->config, sizeof(f->config), "%s/absent.ini", f->scratch);
     struct child *daemon = fixture_launch_daemon(f);
-    assert_in_range(child_wait(daemon), 1, 2);
+    assert_int_equal(child_wait(daemon), 1);
     assert_contains(daemon->err.text, f->config, strerror(ENOENT));
 }
 

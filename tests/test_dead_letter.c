@@ -95,6 +95,24 @@ static void jobs_are_parked_again_once_the_setting_is_cleared(void **state)
     assert_false(channel_exists(f->bus, MORGUE));
 }
 
+static void
+a_dead_letter_keeps_its_time_and_process_and_gets_the_ttl_of_its_new_channel(void **state)
+{
+    struct fixture *f = *state;
+    assert_ok(lanebus_channel_create(f->bus, MORGUE, QUEUE()));
+    struct lanebus_producer *out = create_with_a_morgue(f->bus);
+    assert_ok(lanebus_producer_set_hints(out, LANEBUS_HINT_PRECISE_TIME));
+    assert_ok(send_text(out, "poison", QOS(.ttl_ms = 3600000)));
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    struct lanebus_message job = expect_text(worker, "poison");
+    assert_ok(lanebus_give_back(worker, &job));
+    struct lanebus_message letter = expect_text(open_consumer(f->bus, MORGUE), "poison");
+    assert_int_equal(letter.time_ns, job.time_ns);
+    assert_int_equal(letter.sender_pid, job.sender_pid);
+    assert_int_equal(letter.sender_uid, job.sender_uid);
+    assert_int_equal(letter.expiry_ns, LANEBUS_FOREVER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +121,7 @@ int main(void)
         BUS_TEST(a_job_stays_parked_while_nobody_hears_the_dead_letter_topic),
         BUS_TEST(a_channel_cannot_be_its_own_dead_letter_channel),
         BUS_TEST(jobs_are_parked_again_once_the_setting_is_cleared),
+        BUS_TEST(a_dead_letter_keeps_its_time_and_process_and_gets_the_ttl_of_its_new_channel),
     };
     return run_on_default_loop(tests);
 }

@@ -229,6 +229,17 @@ static void the_socket_files_of_a_killed_client_go_and_those_of_the_living_stay(
     assert_true(is_readable(fd));
 }
 
+static void an_expiry_makes_a_producers_descriptor_readable(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, SETTINGS(.max_messages = 1, .ttl_ms = 50));
+    int fd = lanebus_producer_fd(ends.out);
+    int64_t expiry = lanebus_now() + 50 * MILLISECOND;
+    send_words(ends.out, "fills");
+    assert_true(becomes_readable(fd, PATIENCE));
+    assert_true(lanebus_now() >= expiry);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +255,7 @@ int main(void)
         BUS_TEST(deleting_the_channel_makes_both_descriptors_readable),
         BUS_TEST(closes_leave_no_descriptor_and_no_socket_file),
         BUS_TEST(the_socket_files_of_a_killed_client_go_and_those_of_the_living_stay),
+        BUS_TEST(an_expiry_makes_a_producers_descriptor_readable),
     };
     return run_on_default_loop(tests);
 }

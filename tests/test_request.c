@@ -159,7 +159,7 @@ static void the_timeout_of_a_request_covers_its_wait_for_room(void **state)
     assert_ok(lanebus_producer_set_timeout(ends.out, LANEBUS_FOREVER));
     int result = task_finish(
         task_start(ask, &(struct call){ .out = ends.out, .timeout_ns = 10 * MILLISECOND }));
-    check(result == -ETIMEDOUT || result == -EAGAIN, "the request returned %d", result);
+    assert_result(result, -ETIMEDOUT);
     assert_int_equal(lanebus_producer_timeout(ends.out), LANEBUS_FOREVER);
     expect_words(ends.in, "fills");
 }
