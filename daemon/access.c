@@ -78,7 +78,7 @@ static enum right right_needed(const struct control_request *request, const stru
         return hosted->is_static ? RIGHT_RECEIVE : RIGHT_ADMINISTER;
     case CONTROL_SET:
         return (stated->stated & LANEBUS_SET_DEAD_LETTER) &&
-                       strcmp(stated->dead_letter, hosted->settings.dead_letter) != 0
+                       strcmp(stated->dead_letter, hosted->settings->dead_letter) != 0
                    ? RIGHT_OWN
                    : RIGHT_ADMINISTER;
     default:
@@ -113,7 +113,7 @@ int access_authorize(const struct registry *registry, const struct caller *calle
 {
     int r = 0;
     if (hosted)
-        r = require(caller, right_needed(request, hosted), request->name, &hosted->settings);
+        r = require(caller, right_needed(request, hosted), request->name, hosted->settings);
     else if (request->operation == CONTROL_CREATE || (request->flags & CONTROL_MAY_CREATE))
         r = authorize_creation(caller, request);
     else
@@ -121,7 +121,7 @@ int access_authorize(const struct registry *registry, const struct caller *calle
     const char *dead_letter = request->settings.dead_letter;
     const struct hosted *target = dead_letter[0] ? registry_find(registry, dead_letter) : NULL;
     if (r == 0 && target)
-        r = access_check_dead_letters(hosted ? &hosted->settings : &request->settings, target);
+        r = access_check_dead_letters(hosted ? hosted->settings : &request->settings, target);
     return r;
 }
 
@@ -131,7 +131,7 @@ int access_check_dead_letters(const struct lanebus_settings *from, const struct 
     uid_t uid = settings_owner(from);
     struct caller owner = { .credentials.uid = uid, .runs_bus = user_is_trusted(uid) };
     if (uid == to->user->uid ||
-        (user_is_trusted(to->user->uid) && access_right(&owner, &to->settings) >= RIGHT_SEND))
+        (user_is_trusted(to->user->uid) && access_right(&owner, to->settings) >= RIGHT_SEND))
         return 0;
     return error_set(-EACCES,
                      "dead-letter channel \"%s\" must belong to user %u, or to the daemon's user "

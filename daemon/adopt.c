@@ -1,7 +1,5 @@
 #include "daemon/adopt.h"
 
-#include <string.h>
-
 #include "daemon/provision.h"
 #include "daemon/salvage.h"
 #include "daemon/senders.h"
@@ -21,20 +19,16 @@ static int adopt_row(struct members *members, struct hosted *hosted, uint32_t sl
     return r;
 }
 
-static bool is_free(const struct table *table, uint32_t slot)
-{
-    return slot >= table->size || !table->entries[slot];
-}
-
 /* The earlier daemon may have died while it gave out a slot, or used one itself. */
 static void clear_unowned_slots(struct hosted *hosted)
 {
     struct channel *channel = &hosted->channel;
     for (uint32_t slot = 0; slot < channel->backed.producers; slot++)
-        if (is_free(&hosted->members[PRODUCER], slot) && load_relaxed(&channel->slots[slot].open))
+        if (!table_get(&hosted->members[PRODUCER], slot) &&
+            load_relaxed(&channel->slots[slot].open))
             slots_close_producer(channel, slot);
     for (uint32_t slot = 0; slot < channel->backed.subscriptions; slot++)
-        if (is_free(&hosted->subscriptions, slot))
+        if (!subscriber_at(hosted, slot))
             subscriber_clear_slot(hosted, slot);
     warden_finish_interrupted(hosted);
 }
@@ -79,8 +73,7 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
     if (head->state == LEDGER_DORMANT)
         return make_anew(registry, head);
     struct hosted *hosted;
-    int r = hosted_reopen(registry->home, &head->objects, head->name, &head->settings,
-                          &head->geometry, &hosted);
+    int r = hosted_reopen(registry->home, &registry->profiles, head, &hosted);
     if (r < 0)
         return r;
     if (head->state == LEDGER_DELETED) {
@@ -93,9 +86,6 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
         hosted_free(hosted);
         return make_anew(registry, head);
     }
-    hosted->is_static = head->is_static;
-    hosted->is_from_config = head->is_from_config;
-    memcpy(hosted->journal_file, head->journal_file, sizeof hosted->journal_file - 1);
 
     struct channel *channel = &hosted->channel;
     relay_set_count(channel, 0); /* its threads have gone */

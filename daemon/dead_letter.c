@@ -90,13 +90,13 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
 /* A new one is a queue, which keeps what it is sent until somebody comes to look. */
 static int find_or_create(struct registry *registry, const struct hosted *from, struct hosted **to)
 {
-    const char *name = from->settings.dead_letter;
+    const char *name = from->settings->dead_letter;
     if ((*to = registry_find(registry, name)))
-        return access_check_dead_letters(&from->settings, *to);
+        return access_check_dead_letters(from->settings, *to);
 
     /* It has the same owner, and is open to the same users. */
     bool persists = from->channel.geometry.journals;
-    struct lanebus_settings queue = { 0 }, inherited = from->settings;
+    struct lanebus_settings queue = { 0 }, inherited = *from->settings;
     inherited.stated = LANEBUS_SET_OWNER | SETTING_RIGHTS;
     settings_overlay(&queue, &inherited);
     queue.stated |= LANEBUS_SET_KIND | LANEBUS_SET_DEAD_LETTER | LANEBUS_SET_PERSIST;
@@ -111,11 +111,12 @@ static bool move(struct registry *registry, struct hosted *from, struct stretch 
     if (find_or_create(registry, from, &to) < 0 || to == from)
         return false;
 
-    struct table *producers = &to->members[PRODUCER];
-    int slot = producers->count < to->settings.max_producers ? table_add(producers, to) : -1;
-    uint64_t moved = slot < 0 ? 0 : move_through_slot(registry, &from->channel, to, slot, stretch);
-    if (slot >= 0)
-        table_remove(producers, slot);
+    /* No client can be given the slot meanwhile, since this thread does that too. */
+    const struct table *producers = &to->members[PRODUCER];
+    uint64_t moved =
+        producers->count < to->settings->max_producers
+            ? move_through_slot(registry, &from->channel, to, table_free_slot(producers), stretch)
+            : 0;
     counter_add(&from->channel.header->dead_lettered, moved);
     registry_review_later(to);
     registry_review_later(from);

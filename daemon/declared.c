@@ -16,7 +16,7 @@ static int bring_into_line(struct registry *registry, struct hosted *hosted,
     int r = provision_change_owner(registry, hosted, stated);
     if (r == 0)
         r = provision_change(registry, hosted, &live);
-    return r < 0 ? r : settings_allow_change(hosted->channel.name, &hosted->settings, stated);
+    return r < 0 ? r : settings_allow_change(hosted->channel.name, hosted->settings, stated);
 }
 
 static int provide(struct registry *registry, const struct config_channel *wanted)

@@ -5,6 +5,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -120,7 +121,7 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     if (is_new || was_cut)
         set_seals(channel, is_new ? hosted->objects.id : 0);
 
-    slots_set_live(channel, &hosted->settings);
+    slots_set_live(channel, hosted->settings);
     STOP_POINT(channel_formatted);
     /* A barrier interrupts every CPU that runs a client, and a daemon that cannot run one could
      * not restore the fences for a client that cannot either. */
@@ -129,38 +130,50 @@ static int map_memory(struct hosted *hosted, const char *name, const struct geom
     return 0;
 }
 
-static int open_hosted(struct hosted wanted, const char *name, const struct geometry *geometry,
-                       bool is_new, struct hosted **out)
+static struct hosted *allocate(const struct home *home, const struct objects *objects)
 {
     struct hosted *hosted = malloc(sizeof *hosted);
-    if (!hosted)
-        return daemon_out_of_memory();
-    *hosted = wanted;
-    int r = map_memory(hosted, name, geometry, is_new);
-    if (r == 0)
-        *out = hosted;
-    else if (is_new)
-        hosted_discard(hosted);
-    else
-        hosted_free(hosted);
-    return r;
+    if (hosted)
+        *hosted = (struct hosted){ .home = home, .objects = *objects, .lock_fd = -1 };
+    return hosted;
 }
 
-int hosted_create(const struct home *home, uint64_t id, const char *name,
+int hosted_create(const struct home *home, struct profiles *profiles, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out)
 {
     struct geometry geometry = geometry_from_settings(settings);
-    struct hosted wanted = { .home = home, .objects.id = id, .settings = *settings };
-    int r = random_fill(wanted.objects.secrets, sizeof wanted.objects.secrets);
-    return r < 0 ? r : open_hosted(wanted, name, &geometry, true, out);
+    struct hosted *hosted = allocate(home, &(struct objects){ .id = id });
+    if (!hosted)
+        return daemon_out_of_memory();
+    int r = random_fill(hosted->objects.secrets, sizeof hosted->objects.secrets);
+    if (r == 0)
+        r = profile_assign(profiles, &hosted->settings, settings);
+    if (r == 0)
+        r = map_memory(hosted, name, &geometry, true);
+    if (r == 0)
+        *out = hosted;
+    else
+        hosted_discard(hosted);
+    return r;
 }
 
-int hosted_reopen(const struct home *home, const struct objects *objects, const char *name,
-                  const struct lanebus_settings *settings, const struct geometry *geometry,
-                  struct hosted **out)
+int hosted_reopen(const struct home *home, struct profiles *profiles,
+                  const struct ledger_head *head, struct hosted **out)
 {
-    return open_hosted((struct hosted){ .home = home, .objects = *objects, .settings = *settings },
-                       name, geometry, false, out);
+    struct hosted *hosted = allocate(home, &head->objects);
+    if (!hosted)
+        return daemon_out_of_memory();
+    hosted->is_static = head->is_static;
+    hosted->is_from_config = head->is_from_config;
+    memcpy(hosted->journal_file, head->journal_file, sizeof hosted->journal_file - 1);
+    int r = profile_assign(profiles, &hosted->settings, &head->settings);
+    if (r == 0)
+        r = map_memory(hosted, head->name, &head->geometry, false);
+    if (r == 0)
+        *out = hosted;
+    else
+        hosted_free(hosted);
+    return r;
 }
 
 void hosted_discard(struct hosted *hosted)
@@ -177,7 +190,8 @@ void hosted_free(struct hosted *hosted)
     if (hosted->leases_due)
         remque(&hosted->leasing);
     if (hosted->user)
-        user_refund(hosted->user, quota_of_channel(&hosted->settings));
+        user_refund(hosted->user, quota_of_channel(hosted->settings));
+    profile_release(hosted->settings);
     guard_remove(&hosted->guarded);
     channel_unmap(&hosted->channel);
     if (hosted->lock_fd >= 0)

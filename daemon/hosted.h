@@ -6,6 +6,7 @@
 
 #include "daemon/guard.h"
 #include "daemon/objects.h"
+#include "daemon/profile.h"
 #include "daemon/table.h"
 #include "daemon/user.h"
 #include "shm/lease.h"
@@ -21,7 +22,7 @@ struct circle {
 
 struct hosted {
     struct channel channel;
-    struct lanebus_settings settings;
+    const struct lanebus_settings *settings; /* a profile */
     const struct home *home;
     struct objects objects; /* their id is the channel's, and names its ledger too */
     struct guarded guarded;
@@ -49,13 +50,14 @@ struct hosted {
 };
 
 /* `settings` are complete, and `id` is unique on the bus. */
-int hosted_create(const struct home *home, uint64_t id, const char *name,
+int hosted_create(const struct home *home, struct profiles *profiles, uint64_t id, const char *name,
                   const struct lanebus_settings *settings, struct hosted **out);
 
+struct ledger_head;
+
 /* Maps the objects that an earlier daemon made. -ESTALE: they have been removed. */
-int hosted_reopen(const struct home *home, const struct objects *objects, const char *name,
-                  const struct lanebus_settings *settings, const struct geometry *geometry,
-                  struct hosted **out);
+int hosted_reopen(const struct home *home, struct profiles *profiles,
+                  const struct ledger_head *head, struct hosted **out);
 
 /* False after a truncation. */
 bool hosted_has_its_size(const struct hosted *hosted);

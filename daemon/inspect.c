@@ -81,7 +81,7 @@ static void describe_subscription(const struct census *census, const struct subs
 {
     struct channel *channel = census->channel;
     uint32_t state = load_acquire(&channel->states[subscriber->slot]);
-    memcpy(stat->name, subscriber->name, sizeof stat->name);
+    snprintf(stat->name, sizeof stat->name, "%s", subscriber->name);
     stat->is_shared = subscriber->is_shared;
     stat->lossy = state & SUBSCRIPTION_LOSSY;
     stat->missed = subscription_missed(channel, subscriber->slot);
@@ -203,7 +203,7 @@ static void write_channel(struct hosted *hosted, struct descriptions all, uint32
     survey_end(&survey);
 
     fwrite(&stat, sizeof stat, 1, out);
-    fwrite(&hosted->settings, sizeof hosted->settings, 1, out);
+    fwrite(hosted->settings, sizeof *hosted->settings, 1, out);
     for (uint32_t slot = 0; slot < slots; slot++)
         if (is_listed(&all.subscriptions[slot]))
             fwrite(&all.subscriptions[slot], sizeof *all.subscriptions, 1, out);

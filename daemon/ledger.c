@@ -46,7 +46,7 @@ void ledger_describe(struct ledger_head *head, const struct hosted *hosted)
     head->is_static = hosted->is_static;
     head->is_from_config = hosted->is_from_config;
     head->objects = hosted->objects;
-    head->settings = hosted->settings;
+    head->settings = *hosted->settings;
     head->geometry = hosted->channel.geometry;
     memcpy(head->boot_id, hosted->home->boot_id, sizeof head->boot_id);
     memcpy(head->name, hosted->channel.name, sizeof head->name);

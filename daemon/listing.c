@@ -21,7 +21,7 @@ struct listing {
 static int add(struct listing *listing, struct hosted *hosted)
 {
     memcpy(listing->latest, hosted->channel.name, sizeof listing->latest);
-    if (access_right(listing->caller, &hosted->settings) == RIGHT_NONE)
+    if (access_right(listing->caller, hosted->settings) == RIGHT_NONE)
         return 0;
     listing->count++;
     return inspect_channel(hosted, listing->file);

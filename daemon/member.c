@@ -26,15 +26,15 @@ static int take_slot(struct member *member)
     bool is_producer = member->role == PRODUCER;
     const char *noun = is_producer ? "producers" : "consumers";
     if (table->count >=
-        (is_producer ? hosted->settings.max_producers : hosted->settings.max_consumers))
+        (is_producer ? hosted->settings->max_producers : hosted->settings->max_consumers))
         return error_set(-EUSERS,
                          "channel \"%s\" has %u %s, its limit; create it with a higher max-%s",
                          hosted->channel.name, table->count, noun, noun);
-    int slot = table_add(table, member);
-    if (slot < 0)
-        return slot;
-    member->slot = slot;
-    int r = (is_producer ? slots_open_producer : slots_open_consumer)(&hosted->channel, slot);
+    uint32_t slot = member->slot = table_free_slot(table);
+    int r = table_put(table, slot, member);
+    if (r < 0)
+        return r;
+    r = (is_producer ? slots_open_producer : slots_open_consumer)(&hosted->channel, slot);
     if (r < 0)
         table_remove(table, slot);
     return r;
@@ -52,7 +52,7 @@ static int subscribe(struct registry *registry, struct member *member,
 {
     struct hosted *hosted = member->hosted;
     const char *name = request->subscription;
-    bool lossy = request->flags & CONTROL_LOSSY, is_queue = hosted->settings.kind == LANEBUS_QUEUE;
+    bool lossy = request->flags & CONTROL_LOSSY, is_queue = hosted->settings->kind == LANEBUS_QUEUE;
     if (name[0] && (is_queue || lossy))
         return error_set(-EINVAL,
                          "subscription \"%s\" needs a topic and a consumer that is not lossy; "
@@ -62,7 +62,7 @@ static int subscribe(struct registry *registry, struct member *member,
         return 0;
 
     int r = 0;
-    member->may_relay = !(request->flags & CONTROL_DIRECT_WAKE) && !hosted->settings.realtime;
+    member->may_relay = !(request->flags & CONTROL_DIRECT_WAKE) && !hosted->settings->realtime;
     bool is_new = lossy || subscriber_find(hosted, name, &member->subscriber) < 0;
     member->began_subscription = is_new || is_owed_history(hosted, member->subscriber);
     if (is_new)
@@ -246,8 +246,11 @@ struct member *members_find(const struct members *members, uint64_t id)
 
 void members_forget(struct members *members, struct hosted *hosted)
 {
-    for (enum role role = 0; role < ROLES; role++)
-        for (uint32_t slot = 0; slot < hosted->members[role].size; slot++)
-            if (hosted->members[role].entries[slot])
-                unseat(members, hosted->members[role].entries[slot]);
+    for (enum role role = 0; role < ROLES; role++) {
+        for (uint32_t slot = 0; slot < hosted->members[role].size; slot++) {
+            struct member *member = table_get(&hosted->members[role], slot);
+            if (member)
+                unseat(members, member);
+        }
+    }
 }

@@ -19,10 +19,20 @@ static int check_dead_letter(const char *name, const struct lanebus_settings *st
     return error_set(-EINVAL, "dead-letter is \"%s\"; it must be another channel", name);
 }
 
+/* A channel that states no owner is the daemon's user's. */
+static void complete_owner(struct lanebus_settings *settings)
+{
+    if (!settings->owner[0])
+        snprintf(settings->owner, sizeof settings->owner, "%u", geteuid());
+}
+
 int provision_build(struct registry *registry, const char *name,
                     const struct lanebus_settings *settings, struct hosted **hosted)
 {
-    int r = hosted_create(registry->home, registry_new_id(registry), name, settings, hosted);
+    struct lanebus_settings complete = *settings;
+    complete_owner(&complete);
+    int r = hosted_create(registry->home, &registry->profiles, registry_new_id(registry), name,
+                          &complete, hosted);
     if (r == 0 && settings->kind == LANEBUS_QUEUE &&
         (r = subscriber_create_shared(registry, *hosted, "", &(struct subscriber *){ NULL })) < 0)
         hosted_discard(*hosted);
@@ -31,7 +41,7 @@ int provision_build(struct registry *registry, const char *name,
 
 static int start_journal(struct registry *registry, struct hosted *hosted, bool is_new)
 {
-    if (hosted->settings.persist == LANEBUS_PERSIST_NONE)
+    if (hosted->settings->persist == LANEBUS_PERSIST_NONE)
         return 0;
     if (!hosted->journal_file[0])
         snprintf(hosted->journal_file, sizeof hosted->journal_file, "%" PRIx64 JOURNAL_SUFFIX,
@@ -47,20 +57,12 @@ static int remove_journal(struct registry *registry, struct hosted *hosted)
     return store_remove(registry->store, hosted->journal_file);
 }
 
-static int find_owner(struct registry *registry, struct lanebus_settings *settings,
-                      struct user **owner)
-{
-    if (!settings->owner[0])
-        snprintf(settings->owner, sizeof settings->owner, "%u", geteuid());
-    return users_get(&registry->users, settings_owner(settings), owner);
-}
-
 int provision_enter(struct registry *registry, struct hosted *hosted, bool is_new)
 {
-    int r = find_owner(registry, &hosted->settings, &hosted->user);
+    int r = users_get(&registry->users, settings_owner(hosted->settings), &hosted->user);
     if (r < 0)
         return r;
-    user_charge(hosted->user, quota_of_channel(&hosted->settings));
+    user_charge(hosted->user, quota_of_channel(hosted->settings));
     r = start_journal(registry, hosted, is_new);
     STOP_POINT(channel_journal_started);
     if (r == 0)
@@ -72,12 +74,12 @@ int provision_enter(struct registry *registry, struct hosted *hosted, bool is_ne
         remove_journal(registry, hosted);
     if (r == 0)
         log_event(LOG_DEBUG, "channel-added", hosted->channel.name,
-                  "channel \"%s\" of user %s is %s", hosted->channel.name, hosted->settings.owner,
+                  "channel \"%s\" of user %s is %s", hosted->channel.name, hosted->settings->owner,
                   is_new ? "made" : "back");
     return r;
 }
 
-static int check_limits(struct registry *registry, struct lanebus_settings *settings)
+static int check_limits(struct registry *registry, const struct lanebus_settings *settings)
 {
     if (registry->count >= (size_t)registry->config->max_channels)
         return error_set(
@@ -85,7 +87,7 @@ static int check_limits(struct registry *registry, struct lanebus_settings *sett
             "the bus has %zu channels, its limit; raise max-channels in the daemon's config file",
             registry->count);
     struct user *owner;
-    int r = find_owner(registry, settings, &owner);
+    int r = users_get(&registry->users, settings_owner(settings), &owner);
     return r < 0 ? r : user_check_quota(owner, quota_of_channel(settings));
 }
 
@@ -109,6 +111,7 @@ int provision_create(struct registry *registry, const char *name,
         settings.dead_letter[0] = '\0';
     if (!is_static)
         settings.persist = LANEBUS_PERSIST_NONE;
+    complete_owner(&settings);
 
     int r = check_dead_letter(name, stated);
     if (r < 0 || (creation != CREATE_PAST_LIMITS && (r = check_limits(registry, &settings)) < 0) ||
@@ -124,7 +127,7 @@ int provision_create(struct registry *registry, const char *name,
 int provision_make_static(struct registry *registry, struct hosted *hosted,
                           const struct lanebus_settings *stated)
 {
-    int r = settings_require(hosted->channel.name, &hosted->settings, stated);
+    int r = settings_require(hosted->channel.name, hosted->settings, stated);
     if (r < 0 || hosted->is_static)
         return r;
     hosted->is_static = true;
@@ -141,46 +144,49 @@ int provision_mark_from_config(struct hosted *hosted)
 int provision_change_owner(struct registry *registry, struct hosted *hosted,
                            const struct lanebus_settings *settings)
 {
-    struct lanebus_settings wanted = *settings;
+    struct lanebus_settings changed = *hosted->settings;
+    memcpy(changed.owner, settings->owner, sizeof changed.owner);
+    complete_owner(&changed);
     struct user *owner;
-    int r = find_owner(registry, &wanted, &owner);
-    if (r < 0 || owner == hosted->user)
+    int r = users_get(&registry->users, settings_owner(&changed), &owner);
+    if (r < 0 || owner == hosted->user ||
+        (r = profile_assign(&registry->profiles, &hosted->settings, &changed)) < 0)
         return r;
     log_event(LOG_WARNING, "owner-changed", hosted->channel.name,
-              "channel \"%s\" passes from user %s to user %s; its clients stay attached",
-              hosted->channel.name, hosted->settings.owner, wanted.owner);
+              "channel \"%s\" passes from user %u to user %u; its clients stay attached",
+              hosted->channel.name, hosted->user->uid, owner->uid);
     senders_stop(hosted);
-    user_refund(hosted->user, quota_of_channel(&hosted->settings));
-    user_charge(hosted->user = owner, quota_of_channel(&hosted->settings));
-    memcpy(hosted->settings.owner, wanted.owner, sizeof wanted.owner);
+    user_refund(hosted->user, quota_of_channel(&changed));
+    user_charge(hosted->user = owner, quota_of_channel(&changed));
     return 0;
 }
 
-static int apply_change(struct hosted *hosted, const struct lanebus_settings *stated)
+static int apply_change(struct registry *registry, struct hosted *hosted,
+                        const struct lanebus_settings *stated)
 {
-    struct lanebus_settings changed = hosted->settings;
+    struct lanebus_settings changed = *hosted->settings;
     settings_overlay(&changed, stated);
     struct quota more = { .of[MEMORY] = quota_of_channel(&changed).of[MEMORY] -
-                                        quota_of_channel(&hosted->settings).of[MEMORY] };
+                                        quota_of_channel(hosted->settings).of[MEMORY] };
     int r = user_check_quota(hosted->user, more);
-    if (r == 0) {
+    if (r == 0)
+        r = profile_assign(&registry->profiles, &hosted->settings, &changed);
+    if (r == 0)
         user_charge(hosted->user, more);
-        hosted->settings = changed;
-    }
     return r;
 }
 
 int provision_change(struct registry *registry, struct hosted *hosted,
                      const struct lanebus_settings *stated)
 {
-    int r = settings_allow_change(hosted->channel.name, &hosted->settings, stated);
+    int r = settings_allow_change(hosted->channel.name, hosted->settings, stated);
     if (r == 0)
         r = check_dead_letter(hosted->channel.name, stated);
     if (r == 0)
-        r = apply_change(hosted, stated);
+        r = apply_change(registry, hosted, stated);
     if (r < 0)
         return r;
-    slots_set_live(&hosted->channel, &hosted->settings);
+    slots_set_live(&hosted->channel, hosted->settings);
     STOP_POINT(settings_published);
     senders_adjust(hosted);
     if (hosted->leases_due)

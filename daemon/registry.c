@@ -123,6 +123,7 @@ struct hosted *registry_review(struct registry *registry, struct hosted *hosted)
         remove_name(registry, hosted);
     }
     hosted_free(hosted);
+    registry->has_freed_some = true;
     return NULL;
 }
 

@@ -11,8 +11,10 @@ struct registry {
     const struct config *config;
     struct store *store;
     struct users users;
+    struct profiles profiles;
     void *by_name; /* a tsearch() tree of struct hosted */
     size_t count;
+    bool has_freed_some; /* since the caller last cleared this */
     uint64_t last_id;
     struct ghosts ghosts;
     struct circle leasing; /* the channels that have, or had, a subscription with leases */

@@ -42,7 +42,7 @@ static int open_member(struct connection *connection, const struct control_reque
                        struct hosted *hosted, struct answer *answer)
 {
     struct server *server = connection->server;
-    int r = hosted ? settings_require(request->name, &hosted->settings, &request->settings)
+    int r = hosted ? settings_require(request->name, hosted->settings, &request->settings)
                    : provision_create(&server->registry, request->name, &request->settings,
                                       CREATE_DYNAMIC, &hosted);
     if (r < 0)
@@ -165,7 +165,7 @@ static int carry_out(struct connection *connection, const struct control_request
     case CONTROL_SET:
         return provision_change(registry, hosted, stated);
     case CONTROL_GET:
-        answer->reply.settings = hosted->settings;
+        answer->reply.settings = *hosted->settings;
         return 0;
     case CONTROL_DELETE:
         return provision_delete(registry, hosted);

@@ -83,7 +83,7 @@ static struct member *relayed_consumer(const struct hosted *hosted, uint32_t slo
 
 void senders_adjust(struct hosted *hosted)
 {
-    const struct lanebus_settings *settings = &hosted->settings;
+    const struct lanebus_settings *settings = hosted->settings;
     uint32_t consumers = 0, slots = hosted->members[CONSUMER].size;
     for (uint32_t slot = 0; slot < slots; slot++)
         consumers += relayed_consumer(hosted, slot) != NULL;

@@ -16,12 +16,13 @@ int outline_update(struct outline *outline, const struct hosted *hosted)
     if (!all)
         return daemon_out_of_memory();
     free(outline->subscriptions);
-    *outline = (struct outline){ hosted->settings, 0, all };
+    *outline = (struct outline){ *hosted->settings, 0, all };
     for (uint32_t slot = 0; slot < hosted->subscriptions.size; slot++) {
         const struct subscriber *subscriber = subscriber_at(hosted, slot);
         if (subscriber && subscriber->is_shared) {
             all[outline->subscription_count].slot = slot;
-            memcpy(all[outline->subscription_count++].name, subscriber->name, sizeof all->name);
+            snprintf(all[outline->subscription_count++].name, sizeof all->name, "%s",
+                     subscriber->name);
         }
     }
     return 0;

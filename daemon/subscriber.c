@@ -25,64 +25,57 @@ int subscriber_find(const struct hosted *hosted, const char *name, struct subscr
                      name);
 }
 
-static void count_in(struct registry *registry, struct hosted *hosted,
-                     const struct subscriber *subscriber)
+/* For a slot that is backed and free. `name` is NULL for a consumer's own. */
+static struct subscriber *seat(struct registry *registry, struct hosted *hosted, uint32_t slot,
+                               const char *name, bool is_leased, struct lanebus_failure identity)
 {
-    hosted->named_count += subscriber->name[0] != '\0';
-    if (subscriber->is_leased)
+    const char *text = name ? name : "";
+    size_t size = strlen(text) + 1;
+    struct subscriber *subscriber = malloc(sizeof *subscriber + size);
+    if (!subscriber || table_put(&hosted->subscriptions, slot, subscriber) < 0) {
+        free(subscriber);
+        return NULL;
+    }
+    *subscriber = (struct subscriber){
+        .slot = slot, .is_shared = name, .is_leased = is_leased, .identity = identity
+    };
+    memcpy(subscriber->name, text, size);
+    hosted->named_count += text[0] != '\0';
+    if (is_leased)
         registry_watch_leases(registry, hosted);
+    return subscriber;
 }
 
-static int create(struct registry *registry, struct hosted *hosted, const struct subscriber *wanted,
-                  struct subscriber **out)
+static int create(struct registry *registry, struct hosted *hosted, const char *name,
+                  bool is_leased, const struct lanebus_failure *identity, struct subscriber **out)
 {
     if (hosted->subscriptions.count >= hosted->channel.geometry.max_subscriptions)
         return error_set(
             -EUSERS,
             "channel \"%s\" has %u subscriptions, its limit; create it with a higher max-consumers",
             hosted->channel.name, hosted->subscriptions.count);
-    struct subscriber *subscriber = malloc(sizeof *subscriber);
-    int slot = subscriber ? table_add(&hosted->subscriptions, subscriber) : daemon_out_of_memory();
-    int r = slot < 0 ? slot : slots_open_subscription(&hosted->channel, slot, &wanted->identity);
-    if (r < 0) {
-        if (slot >= 0)
-            table_remove(&hosted->subscriptions, slot);
-        free(subscriber);
-        return r;
-    }
-    *subscriber = *wanted;
-    subscriber->slot = slot;
-    count_in(registry, hosted, subscriber);
-    *out = subscriber;
-    return 0;
+    uint32_t slot = table_free_slot(&hosted->subscriptions);
+    int r = slots_open_subscription(&hosted->channel, slot, identity);
+    if (r == 0 && !(*out = seat(registry, hosted, slot, name, is_leased, *identity)))
+        return daemon_out_of_memory();
+    return r;
 }
 
 struct subscriber *subscriber_adopt(struct registry *registry, struct hosted *hosted, uint32_t slot,
                                     const char *name, bool is_leased)
 {
-    struct subscriber *subscriber =
-        slot < hosted->channel.backed.subscriptions ? malloc(sizeof *subscriber) : NULL;
-    if (!subscriber || table_put(&hosted->subscriptions, slot, subscriber) < 0) {
-        free(subscriber);
+    if (slot >= hosted->channel.backed.subscriptions)
         return NULL;
-    }
-    *subscriber = (struct subscriber){ .slot = slot,
-                                       .is_shared = name,
-                                       .is_leased = is_leased,
-                                       .identity = subscription_identity(&hosted->channel, slot) };
-    snprintf(subscriber->name, sizeof subscriber->name, "%s", name ? name : "");
-    count_in(registry, hosted, subscriber);
-    return subscriber;
+    return seat(registry, hosted, slot, name, is_leased,
+                subscription_identity(&hosted->channel, slot));
 }
 
 int subscriber_create_shared(struct registry *registry, struct hosted *hosted, const char *name,
                              struct subscriber **out)
 {
-    struct subscriber wanted = { .is_shared = true, .is_leased = true };
-    snprintf(wanted.name, sizeof wanted.name, "%s", name);
-    snprintf(wanted.identity.label, sizeof wanted.identity.label, "%.31s",
-             name[0] ? name : "the queue");
-    int r = create(registry, hosted, &wanted, out);
+    struct lanebus_failure identity = { 0 };
+    snprintf(identity.label, sizeof identity.label, "%.31s", name[0] ? name : "the queue");
+    int r = create(registry, hosted, name, true, &identity, out);
     if (r < 0)
         return r;
     uint32_t slot = (*out)->slot;
@@ -93,7 +86,7 @@ int subscriber_create_shared(struct registry *registry, struct hosted *hosted, c
 
     STOP_POINT(subscription_made);
     struct ledger_subscription entry = { .is_shared = true };
-    memcpy(entry.name, wanted.name, sizeof entry.name);
+    snprintf(entry.name, sizeof entry.name, "%s", name);
     if ((r = ledger_write_subscription(hosted, slot, &entry)) < 0 ||
         (r = recorder_sync(hosted)) < 0) {
         subscriber_remove(hosted, *out);
@@ -106,10 +99,7 @@ int subscriber_create_own(struct registry *registry, struct hosted *hosted,
                           const struct lanebus_failure *consumer, bool lossy,
                           struct subscriber **out)
 {
-    return create(registry, hosted,
-                  &(struct subscriber){ .is_leased = hosted->settings.confirm && !lossy,
-                                        .identity = *consumer },
-                  out);
+    return create(registry, hosted, NULL, hosted->settings->confirm && !lossy, consumer, out);
 }
 
 static void blame_for_unacknowledged(struct channel *channel, const struct subscriber *subscriber,
@@ -136,7 +126,7 @@ void subscriber_fail(struct hosted *hosted, const struct subscriber *subscriber,
                      enum lanebus_failure_cause cause)
 {
     struct channel *channel = &hosted->channel;
-    if (hosted->settings.confirm && channel_subscription_holds(channel, subscriber->slot))
+    if (hosted->settings->confirm && channel_subscription_holds(channel, subscriber->slot))
         blame_for_unacknowledged(channel, subscriber, cause);
     subscription_leave(channel, subscriber->slot);
 }

@@ -8,12 +8,12 @@ struct subscriber {
     uint32_t consumer_count;
     bool is_shared, is_leased;
     struct lanebus_failure identity;
-    char name[LANEBUS_NAME_MAX + 1]; /* empty unless it is named */
+    char name[]; /* empty unless it is named */
 };
 
 static inline struct subscriber *subscriber_at(const struct hosted *hosted, uint32_t slot)
 {
-    return slot < hosted->subscriptions.size ? hosted->subscriptions.entries[slot] : NULL;
+    return table_get(&hosted->subscriptions, slot);
 }
 
 /* A queue's own if `name` is empty. -ENOENT. */

@@ -23,7 +23,7 @@ void survey_end(struct survey *survey)
 
 int64_t survey_last_expiry(struct hosted *hosted)
 {
-    if (!hosted->settings.history && !hosted->subscriptions.count)
+    if (!hosted->settings->history && !hosted->subscriptions.count)
         return 0;
     struct survey survey;
     const struct census *census = &survey.census;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "daemon/log.h"
-#include "shm/error.h"
 
 int table_put(struct table *table, uint32_t slot, void *entry)
 {
@@ -17,15 +16,15 @@ int table_put(struct table *table, uint32_t slot, void *entry)
     }
     table->entries[slot] = entry;
     table->count++;
-    return (int)slot;
+    return 0;
 }
 
-int table_add(struct table *table, void *entry)
+uint32_t table_free_slot(const struct table *table)
 {
     uint32_t slot = table->count == table->size ? table->size : 0;
-    while (slot < table->size && table->entries[slot])
+    while (table_get(table, slot))
         slot++;
-    return table_put(table, slot, entry);
+    return slot;
 }
 
 void table_remove(struct table *table, uint32_t slot)

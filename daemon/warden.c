@@ -73,8 +73,7 @@ void warden_finish_interrupted(struct hosted *hosted)
         if (lease_owner(scan.word) != LEASE_OWNER_DAEMON || lease_state(scan.word) == LEASE_FREE ||
             lease_state(scan.word) > LEASE_HELD)
             continue;
-        /* The copy of a revocation. If the original is gone it may have been revoked, so this
-         * stays. */
+        /* It is a revocation's copy, and stays if the original is gone: that may be revoked. */
         if (lease_read(channel, &scan, &leased) &&
             (copies++ || !is_held_by_consumer(channel, leased)))
             lease_return(channel, scan.lease, scan.word);
@@ -89,12 +88,6 @@ struct findings {
     bool has_returned, has_parked, is_finished;
     unsigned settled;
 };
-
-static struct member *holder_of(const struct hosted *hosted, uint64_t word)
-{
-    const struct table *consumers = &hosted->members[CONSUMER];
-    return lease_owner(word) < consumers->size ? consumers->entries[lease_owner(word)] : NULL;
-}
 
 void warden_detach(struct hosted *hosted, struct member *consumer)
 {
@@ -113,9 +106,9 @@ static void review_held(struct hosted *hosted, const struct lease_scan *scan, ui
                         struct findings *findings)
 {
     struct channel *channel = &hosted->channel;
-    const struct lanebus_settings *settings = &hosted->settings;
+    const struct lanebus_settings *settings = hosted->settings;
     uint64_t word = resolve(channel, scan);
-    struct member *consumer = holder_of(hosted, word);
+    struct member *consumer = table_get(&hosted->members[CONSUMER], lease_owner(word));
     if (lease_state(word) != LEASE_HELD || !consumer || !consumer->subscriber)
         return;
 
@@ -169,8 +162,7 @@ static bool drop_if_expired(const struct channel *channel, const struct lease_sc
     return true;
 }
 
-/* Whoever returned a message may have halted before telling anyone. Returns whether there is
- * anyone. */
+/* Whoever returned a message may have halted before saying so. Returns whether anyone listens. */
 static bool remind(const struct hosted *hosted, uint32_t subscription)
 {
     const struct subscriber *subscriber = subscriber_at(hosted, subscription);
@@ -210,7 +202,7 @@ static struct findings review_slice(struct registry *registry, struct hosted *ho
          seen++)
         review_lease(hosted, scan, expiry_now, &findings);
 
-    if (findings.has_parked && hosted->settings.dead_letter[0]) {
+    if (findings.has_parked && hosted->settings->dead_letter[0]) {
         uint32_t last = scan->index;
         findings.settled += dead_letter_move_parked(registry, hosted, &start, last);
         if (start.index < last) {
@@ -225,7 +217,7 @@ static void go_on_reviewing(struct registry *registry, struct hosted *hosted, in
 {
     struct channel *channel = &hosted->channel;
     struct lease_review *review = &hosted->review;
-    int64_t timeout_ns = hosted->settings.ack_timeout_ms * NS_PER_MS;
+    int64_t timeout_ns = hosted->settings->ack_timeout_ms * NS_PER_MS;
     if (!review->scan.lease)
         review->next_deadline = NEVER;
     struct findings findings = review_slice(registry, hosted, now);
@@ -269,7 +261,7 @@ int64_t warden_review_due(struct registry *registry, int64_t deadline)
         struct hosted *hosted = (struct hosted *)((char *)link - offsetof(struct hosted, leasing));
         /* Those that are nearly due go along, so that many channels share one wake-up. */
         if (hosted->leases_due >
-            now + (hosted->settings.ack_timeout_ms ? 0 : REVIEW_PAUSE_MAX_NS / 2)) {
+            now + (hosted->settings->ack_timeout_ms ? 0 : REVIEW_PAUSE_MAX_NS / 2)) {
             registry->leases_due = MIN(registry->leases_due, hosted->leases_due);
             continue;
         }
