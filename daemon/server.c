@@ -1,5 +1,6 @@
 #include "daemon/server.h"
 
+#include <malloc.h>
 #include <sys/socket.h>
 
 #include "daemon/connection.h"
@@ -43,6 +44,7 @@ int server_open(struct server *server, const struct lanebusd_options *options,
         .members.registry = &server->registry,
         .patrol.members = &server->members,
         .sweeper = { .home = &server->home, .is_wanted = true },
+        .trims_heap = options->trim_heap,
     };
     TAILQ_INIT(&server->members.orphans);
     TAILQ_INIT(&server->backlogged);
@@ -72,6 +74,10 @@ static void tick(struct server *server)
     salvage_deserted_ghosts(&server->registry);
     server->patrol.is_under_way = true;
     sweeper_start(&server->sweeper);
+    /* Channels that come and go leave gaps in the heap, which free() alone never gives back. */
+    if (server->trims_heap && server->registry.has_freed_some)
+        malloc_trim(0);
+    server->registry.has_freed_some = false;
     if (!server->listener.token && loop_watch(server->loop, &server->listener) < 0)
         log_error("accept-failed", NULL);
 }

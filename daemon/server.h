@@ -22,6 +22,7 @@ struct server {
     TAILQ_HEAD(, user) backlogged; /* those with connections that wait */
 
     int64_t next_tick;
+    bool trims_heap;
     bool stopping;
     bool has_ended; /* by request, and not by a signal, which may be for a restart */
 };

@@ -48,6 +48,9 @@ struct lanebusd_options {
     /* Called from any of the daemon's threads, at times from several at once. */
     void (*on_event)(void *context, const struct lanebusd_event *event);
     void *context;
+
+    /* 1: call malloc_trim() within a second of freeing a channel, to give its memory back. */
+    int64_t trim_heap;
 };
 
 /* Serves until `stop_fd` is readable or a client calls lanebus_stop_daemon(), and returns 0.

@@ -1,13 +1,12 @@
 #include "lanebusd/background.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "shm/error.h"
 
 static _Noreturn void wait_for_child(pid_t child, int pipe_fd)
 {
@@ -21,13 +20,12 @@ static _Noreturn void wait_for_child(pid_t child, int pipe_fd)
 
 int background_fork(void)
 {
-    /* A pipe inherited from a shell would keep its reader waiting for as long as the daemon runs.
-     */
+    /* A pipe inherited from a shell would keep its reader waiting while the daemon runs. */
     closefrom(STDERR_FILENO + 1);
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
     if (child < 0)
-        return error_from_errno("cannot fork: %m");
+        return -1;
     close(ends[child == 0 ? 0 : 1]);
     if (child > 0)
         wait_for_child(child, ends[0]);
@@ -44,7 +42,7 @@ int background_ready(int pipe_fd, const char *directory)
     if (nothing < 0 || log < 0 || (directory[0] == '/' && chdir("/") < 0) ||
         dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 ||
         dup2(log, STDERR_FILENO) < 0 || write(pipe_fd, "", 1) < 0)
-        return error_from_errno("cannot move to the background, with a log in %s: %m", directory);
+        return -1;
     close(nothing);
     close(log);
     close(pipe_fd);

@@ -1,4 +1,5 @@
-/* Detaches the daemon from whoever started it, but only reports success once it serves. */
+/* Detaches the daemon from whoever started it, but only reports success once it serves.
+ * A failure is -1, with errno. */
 #pragma once
 
 /* Returns in the child alone, with the pipe to give to background_ready(). The parent exits with 0

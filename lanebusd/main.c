@@ -1,7 +1,12 @@
 /* lanebusd: the command line, the signals and the limits of the daemon's process. */
 #include <argp.h>
+#include <errno.h>
+#include <lanebus.h>
+#include <limits.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -13,7 +18,6 @@
 
 #include "lanebusd/background.h"
 #include "lanebusd/logger.h"
-#include "shm/control.h"
 
 enum { EXIT_MISUSE = 2, EXIT_BUS_TAKEN = 3 };
 
@@ -24,8 +28,6 @@ struct program {
     struct logger logger;
     bool in_background;
     int ready_pipe;
-    bool failed_to_detach;
-    time_t trimmed_at;
 };
 
 const char *argp_program_version = "lanebusd " LANEBUS_VERSION;
@@ -88,14 +90,20 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     }
 }
 
+/* NULL if the variable is empty too. */
+static const char *environment(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && value[0] ? value : NULL;
+}
+
 /* A private bus does not pick up the static channels of the user's usual one. */
 static const char *default_config(const char *directory, char path[PATH_MAX])
 {
-    bool is_implicit;
-    const char *folder = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    if (control_directory(directory, path, &is_implicit) < 0 || !is_implicit)
+    const char *folder = environment("XDG_CONFIG_HOME"), *home = environment("HOME");
+    if (directory || environment("LANEBUS_DIR"))
         return NULL;
-    if (folder && folder[0])
+    if (folder)
         snprintf(path, PATH_MAX, "%s/lanebus/lanebusd.conf", folder);
     else
         snprintf(path, PATH_MAX, "%s/.config/lanebus/lanebusd.conf", home ? home : "");
@@ -119,40 +127,36 @@ static int watch_signals(void)
     sigaddset(&endings, SIGHUP);
     sigprocmask(SIG_BLOCK, &endings, NULL);
     signal(SIGPIPE, SIG_IGN);
-    int fd = signalfd(-1, &endings, SFD_CLOEXEC);
-    return fd < 0 ? error_from_errno("signalfd: %m") : fd;
+    return signalfd(-1, &endings, SFD_CLOEXEC);
+}
+
+/* Returns the exit status. */
+__attribute__((format(printf, 2, 3))) static int fail(const struct program *program,
+                                                      const char *format, ...)
+{
+    char cause[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    logger_write(&program->logger, &(struct lanebusd_event){ LOG_ERR, "failed", NULL, cause });
+    return EXIT_FAILURE;
 }
 
 static int on_ready(void *context, const char *directory)
 {
-    struct program *program = context;
+    const struct program *program = context;
     sd_notify(false, "READY=1");
-    int r = program->in_background ? background_ready(program->ready_pipe, directory) : 0;
-    program->failed_to_detach = r < 0;
-    return r;
-}
-
-/* Channels that come and go leave gaps in the heap, which free() alone never gives back. */
-static void trim_heap(struct program *program)
-{
-    time_t now = time(NULL);
-    if (now != program->trimmed_at)
-        malloc_trim(0);
-    program->trimmed_at = now;
+    if (!program->in_background || background_ready(program->ready_pipe, directory) == 0)
+        return 0;
+    fail(program, "cannot move to the background, with a log in the bus folder: %m");
+    return -ECANCELED;
 }
 
 static void on_event(void *context, const struct lanebusd_event *event)
 {
-    struct program *program = context;
+    const struct program *program = context;
     logger_write(&program->logger, event);
-    if (strcmp(event->name, "channel-removed") == 0)
-        trim_heap(program);
-}
-
-static int fail(const struct program *program, const char *cause)
-{
-    logger_write(&program->logger, &(struct lanebusd_event){ LOG_ERR, "failed", NULL, cause });
-    return EXIT_FAILURE;
 }
 
 static int run(struct program *program)
@@ -163,16 +167,16 @@ static int run(struct program *program)
     if (!chosen.config_file)
         chosen.config_file = default_config(chosen.directory, path);
     if (program->in_background && (program->ready_pipe = background_fork()) < 0)
-        return fail(program, error_text());
+        return fail(program, "cannot fork: %m");
     chosen.listener_fd = sd_listen_fds(true) > 0 ? &activated : NULL;
     int signals = watch_signals();
     if (signals < 0)
-        return fail(program, error_text());
+        return fail(program, "signalfd: %m");
     chosen.stop_fd = &signals;
 
     int r = lanebusd_run(&chosen);
     if (r < 0 && !(r == -EADDRINUSE && program->in_background)) /* clients race to start one */
-        fail(program, program->failed_to_detach ? error_text() : lanebusd_last_error());
+        fail(program, "%s", lanebusd_last_error());
     return r == 0 ? EXIT_SUCCESS : r == -EADDRINUSE ? EXIT_BUS_TAKEN : EXIT_FAILURE;
 }
 
@@ -190,7 +194,8 @@ int main(int argc, char **argv)
                      .catch_sigbus = 1,
                      .on_ready = on_ready,
                      .on_event = on_event,
-                     .context = &program },
+                     .context = &program,
+                     .trim_heap = 1 },
         .logger = logger_default(),
     };
     argp_err_exit_status = EXIT_MISUSE;
@@ -200,6 +205,5 @@ int main(int argc, char **argv)
     /* Else malloc keeps the largest buffers of threads that have ended. */
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
-
     return run(&program);
 }
