@@ -1,21 +1,18 @@
 #include "daemon/config.h"
 
-#include <iconv.h>
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/lines.h"
+#include "daemon/log.h"
 #include "shm/accounts.h"
-#include "shm/control.h"
+#include "shm/name.h"
 #include "shm/quantity.h"
 #include "shm/settings.h"
 
-#define LINE_SIZE        1024
 #define MAX_CHANNELS_MAX 1000000
-#define BLANKS           " \t\r\n"
-#define UTF8_BOM         "\xef\xbb\xbf"
-#define NO_BREAK_SPACE   "\xc2\xa0"
 
 enum section { IN_NONE, IN_DAEMON, IN_DEFAULTS, IN_CHANNEL, IN_QUOTA, IN_USER_QUOTA };
 
@@ -28,27 +25,18 @@ const char *const resource_names[RESOURCES] = { "connections", "channels", "memo
 
 struct parser {
     struct config *config;
-    FILE *file;
+    struct lines lines;
     enum section section;
-    int line, error_line;
-    int status;
+    int status, error_line;
 };
 
 static int note(struct parser *parser, int status)
 {
     if (status < 0) {
         parser->status = status;
-        parser->error_line = parser->line;
+        parser->error_line = parser->lines.number;
     }
     return status;
-}
-
-static char *trim(char *text)
-{
-    text += strspn(text, BLANKS);
-    for (size_t length = strlen(text); length > 0 && strchr(BLANKS, text[length - 1]);)
-        text[--length] = '\0';
-    return text;
 }
 
 /* Makes room for one more element. The capacity follows from the count. */
@@ -57,7 +45,7 @@ static int grow(void *array, size_t count, size_t size)
     void *grown =
         count & (count - 1) ? *(void **)array : reallocarray(*(void **)array, 2 * count + 1, size);
     if (!grown)
-        return error_set(-ENOMEM, "out of memory");
+        return daemon_out_of_memory();
     *(void **)array = grown;
     return 0;
 }
@@ -102,8 +90,8 @@ static int add_channel(struct parser *parser, const char *name)
     if (r < 0)
         return r;
     struct config_channel *channel = &config->channels[config->channel_count++];
-    *channel =
-        (struct config_channel){ .settings.size = sizeof channel->settings, .line = parser->line };
+    *channel = (struct config_channel){ .settings.size = sizeof channel->settings,
+                                        .line = parser->lines.number };
     memcpy(channel->name, name, strlen(name) + 1);
     parser->section = IN_CHANNEL;
     return 0;
@@ -116,10 +104,10 @@ static int enter_section(struct parser *parser, char *header)
     if (*end != ']')
         return error_set(-EINVAL, "\"%.100s\" is not a section; it must end with ]", header);
     *end = '\0';
-    char *kind = trim(header + 1), *name = kind + strcspn(kind, BLANKS);
+    char *kind = lines_trim(header + 1), *name = kind + strcspn(kind, BLANKS);
     if (*name)
         *name++ = '\0';
-    name = trim(name);
+    name = lines_trim(name);
     if (refuse_quotes(name) < 0)
         return -EINVAL;
 
@@ -137,85 +125,28 @@ static int enter_section(struct parser *parser, char *header)
     return 0;
 }
 
-/* inih's own list of what starts a comment is a global, which is the host's to set.
- * A section's name may hold such marks, so there a comment starts only after a ]. */
-static char *cut_comment(char *line)
+/* Gives the next line that is inih's to parse, and "" for any other. Returns as lines_next(). */
+static int next_key_line(struct parser *parser, char *line, size_t size)
 {
-    char last = '\0'; /* that was not a blank */
-    for (char *c = line; *c; c++) {
-        bool may_start = *line == '[' ? last == ']' : c == line || strchr(BLANKS, c[-1]);
-        if (may_start && strchr(";#", *c)) {
-            *c = '\0';
-            break;
-        }
-        if (!strchr(BLANKS, *c))
-            last = *c;
-    }
-    return trim(line);
-}
-
-/* A name in another encoding would silently be another name. */
-static int check_encoding(char *text)
-{
-    char copy[LINE_SIZE], *to = copy;
-    size_t size = strlen(text), room = sizeof copy;
-    iconv_t converter = iconv_open("UTF-8", "UTF-8");
-    if ((intptr_t)converter == -1)
-        return error_from_errno("cannot check the line's encoding: %m");
-    bool is_valid = iconv(converter, &text, &size, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    return is_valid ? 0 : error_set(-EINVAL, "the line is not UTF-8; save the file as that");
-}
-
-/* `text` is a line without its comment and its outer blanks. */
-static int check_text(struct parser *parser, char *text, size_t size_max)
-{
-    int r = check_encoding(text);
-    if (r < 0)
+    char *text;
+    int r = lines_next(&parser->lines, &text);
+    *line = '\0';
+    if (r <= 0 || !*text)
         return r;
-    if (strstr(text, NO_BREAK_SPACE))
-        return error_set(-EINVAL, "the line holds a no-break space (U+00A0); use a plain one");
     if (*text == '[')
-        return enter_section(parser, text);
-    if (strlen(text) > size_max)
+        return (r = enter_section(parser, text)) < 0 ? r : 1;
+    if (strlen(text) >= size)
         return error_set(-EINVAL, "the line is too long");
-    if (*text && !strpbrk(text, "=:"))
+    if (!strpbrk(text, "=:"))
         return error_set(-EINVAL, "\"%.100s\" is not of the form key = value", text);
-    return 0;
+    memcpy(line, text, strlen(text) + 1);
+    return 1;
 }
 
-/* Returns 1 with a line that is whole and has no zero byte, 0 at the end, or an error. */
-static int read_line(struct parser *parser, char line[LINE_SIZE])
-{
-    size_t size = 0;
-    int c = 0;
-    while (size < LINE_SIZE - 1 && (c = getc(parser->file)) != EOF && c != '\n')
-        line[size++] = (char)c;
-    line[size] = '\0';
-    if (c == EOF && size == 0)
-        return 0;
-    if (++parser->line == 1 && (unsigned char)line[0] >= 0xfe)
-        return error_set(-EINVAL, "the file is UTF-16; it must be UTF-8");
-    if (strlen(line) < size)
-        return error_set(-EINVAL, "the line holds a zero byte; the file must be UTF-8 text");
-    if (strchr(trim(line), '\r'))
-        return error_set(-EINVAL, "lines end with CR alone; they must end with LF or CRLF");
-    return c == EOF || c == '\n' ? 1 : error_set(-EINVAL, "the line is too long");
-}
-
-/* Gives inih one line at a time, without the indentation that it would take for a continuation. */
-static char *next_line(char *line, int size, void *context)
+static char *on_read(char *line, int size, void *context)
 {
     struct parser *parser = context;
-    char whole[LINE_SIZE] = "";
-    if (parser->status < 0 || note(parser, read_line(parser, whole)) <= 0)
-        return NULL;
-    bool has_bom = strncmp(whole, UTF8_BOM, strlen(UTF8_BOM)) == 0;
-    char *text = cut_comment(trim(whole + (has_bom ? strlen(UTF8_BOM) : 0)));
-    if (note(parser, check_text(parser, text, (size_t)size - 1)) < 0)
-        return NULL;
-    snprintf(line, size, "%s", *text == '[' ? "" : text);
-    return line;
+    return parser->status == 0 && note(parser, next_key_line(parser, line, size)) > 0 ? line : NULL;
 }
 
 static int set_daemon_key(struct config *config, const char *key, const char *value)
@@ -289,21 +220,20 @@ static void complete_quotas(struct config *config)
 
 int config_read(struct config *config, const char *path)
 {
-    struct parser parser = { .config = config, .file = fopen(path, "re") };
+    struct parser parser = { .config = config, .lines.file = fopen(path, "re") };
     config->path = path;
-    if (!parser.file)
+    if (!parser.lines.file)
         return error_from_errno("cannot open the config file %s: %m", path);
 
-    int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
-
+    int bad_line = ini_parse_stream(on_read, &parser, on_key, &parser);
     int r = 0;
-    if (ferror(parser.file))
+    if (ferror(parser.lines.file))
         r = error_from_errno("cannot read the config file %s: %m", path);
     else if (bad_line != 0 && bad_line != parser.error_line)
         r = error_set(-EINVAL, "%s:%d: the line is not of the form key = value", path, bad_line);
     else if (parser.status < 0)
         r = error_set(parser.status, "%s:%d: %s", path, parser.error_line, error_text());
-    fclose(parser.file);
+    fclose(parser.lines.file);
     complete_quotas(config);
     return r;
 }

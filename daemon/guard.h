@@ -22,6 +22,5 @@ void guard_install(void);
 void guard_add(struct guarded *guarded, struct channel *channel);
 void guard_remove(struct guarded *guarded);
 
-/* Makes a thread look again at the futex that it sleeps on, which may have been moved or replaced.
- */
+/* Makes a thread look again at the futex that it sleeps on, whose page may have been replaced. */
 void guard_nudge(pthread_t thread);

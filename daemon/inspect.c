@@ -21,7 +21,6 @@ static void count_losses(const struct channel *channel, struct lanebus_losses *l
         const struct producer_slot *slot = &channel->slots[i];
         losses->unheard += load_relaxed(&slot->unheard);
         losses->rejected += load_relaxed(&slot->rejected);
-
         losses->evicted += load_relaxed(&slot->evicted.counted);
         losses->expired += load_relaxed(&slot->expired.counted);
     }
@@ -31,21 +30,21 @@ static void count_losses(const struct channel *channel, struct lanebus_losses *l
     }
 }
 
+static void mark_pins(const _Atomic uint32_t *pins, size_t count, bool *is_pinned, uint32_t units)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pin = load_relaxed(&pins[i]);
+        is_pinned[pin <= units ? pin : 0] = true;
+    }
+}
+
 /* Marks by unit + 1, as pins name them. Asking block by block would read all leases for each. */
 static void mark_pinned(const struct channel *channel, bool *is_pinned, uint32_t units)
 {
-    for (uint32_t slot = 0; slot < channel->backed.consumers; slot++) {
-        for (unsigned i = 0; i < PINS; i++) {
-            uint32_t pin = load_relaxed(&channel->consumers[slot].pins[i]);
-            is_pinned[pin <= units ? pin : 0] = true;
-        }
-    }
-    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);) {
-        for (size_t i = 0; i < COUNT_OF(scan.lease->units); i++) {
-            uint32_t pin = load_relaxed(&scan.lease->units[i]);
-            is_pinned[pin <= units ? pin : 0] = true;
-        }
-    }
+    for (uint32_t slot = 0; slot < channel->backed.consumers; slot++)
+        mark_pins(channel->consumers[slot].pins, PINS, is_pinned, units);
+    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
+        mark_pins(scan.lease->units, COUNT_OF(scan.lease->units), is_pinned, units);
 }
 
 static void count_memory(const struct channel *channel, struct lanebus_channel_stat *stat)
@@ -53,10 +52,10 @@ static void count_memory(const struct channel *channel, struct lanebus_channel_s
     uint32_t units = pool_backed_units(channel);
     bool *is_pinned = calloc(units + 1, sizeof *is_pinned);
     stat->memory = units * channel_unit_size(channel);
-    if (is_pinned)
-        mark_pinned(channel, is_pinned, units);
-    for (struct block_scan scan = { 0 };
-         is_pinned && pool_next(channel, &scan) && scan.unit < units;)
+    if (!is_pinned)
+        return;
+    mark_pinned(channel, is_pinned, units);
+    for (struct block_scan scan = { 0 }; pool_next(channel, &scan) && scan.unit < units;)
         if (pool_is_wanted(channel, scan.unit, scan.owner) ||
             (block_kind(scan.owner) != BLOCK_FREE && is_pinned[scan.unit + 1]))
             stat->memory_in_use += block_span(scan.owner) * channel_unit_size(channel);
@@ -67,7 +66,8 @@ static void count_memory(const struct channel *channel, struct lanebus_channel_s
 struct descriptions {
     struct lanebus_subscription_stat *subscriptions;
     struct lanebus_consumer_stat *consumers;
-    uint64_t *oldest_returned; /* its ticket, or 0 */
+    uint64_t *oldest_returned; /* of a subscription: its ticket, or 0 */
+    uint32_t *first, *next;    /* each subscription's list of consumers, which are slots + 1 */
 };
 
 static void note_age(struct lanebus_subscription_stat *stat, int64_t sent)
@@ -135,10 +135,8 @@ static const struct member *listed_consumer(const struct hosted *hosted, uint32_
                : NULL;
 }
 
-/* Threads each subscription's consumers onto a list by slot + 1. Returns how many there are in all.
- */
-static uint32_t describe_consumers(const struct hosted *hosted, struct descriptions all,
-                                   uint32_t *first, uint32_t *next)
+/* Returns how many there are. */
+static uint32_t describe_consumers(const struct hosted *hosted, struct descriptions all)
 {
     uint32_t count = 0;
     for (uint32_t slot = hosted->members[CONSUMER].size; slot-- > 0;) {
@@ -152,8 +150,8 @@ static uint32_t describe_consumers(const struct hosted *hosted, struct descripti
         stat->detached = member->is_detached;
         memcpy(stat->label, member->identity.label, sizeof stat->label);
         all.subscriptions[member->subscriber->slot].consumer_count++;
-        next[slot] = first[member->subscriber->slot];
-        first[member->subscriber->slot] = slot + 1;
+        all.next[slot] = all.first[member->subscriber->slot];
+        all.first[member->subscriber->slot] = slot + 1;
         count++;
     }
     return count;
@@ -182,17 +180,17 @@ static void describe_channel(const struct hosted *hosted, const struct census *c
     count_losses(&hosted->channel, &stat->losses);
 }
 
-static void write_channel(struct hosted *hosted, struct descriptions all, uint32_t *links,
-                          FILE *out)
+static void write_channel(struct hosted *hosted, struct descriptions all, FILE *out)
 {
-    uint32_t slots = hosted->subscriptions.size, *first = links, *next = links + slots;
+    uint32_t slots = hosted->subscriptions.size;
     struct lanebus_channel_stat stat;
     struct survey survey;
-    memset(&stat, 0, sizeof stat);                  /* its padding goes to the client */
+    memset(&stat, 0, sizeof stat); /* its padding goes to the client */
+
     if (survey_take(&survey, &hosted->channel) < 0) /* a damaged channel is still listed */
         log_error("channel-damaged", hosted->channel.name);
     describe_channel(hosted, &survey.census, &stat);
-    stat.consumers = describe_consumers(hosted, all, first, next);
+    stat.consumers = describe_consumers(hosted, all);
     for (uint32_t slot = 0; slot < slots; slot++) {
         if (subscriber_at(hosted, slot))
             describe_subscription(&survey.census, subscriber_at(hosted, slot),
@@ -208,7 +206,7 @@ static void write_channel(struct hosted *hosted, struct descriptions all, uint32
         if (is_listed(&all.subscriptions[slot]))
             fwrite(&all.subscriptions[slot], sizeof *all.subscriptions, 1, out);
     for (uint32_t slot = 0; slot < slots; slot++)
-        for (uint32_t link = first[slot]; link; link = next[link - 1])
+        for (uint32_t link = all.first[slot]; link; link = all.next[link - 1])
             fwrite(&all.consumers[link - 1], sizeof *all.consumers, 1, out);
 }
 
@@ -218,16 +216,17 @@ int inspect_channel(struct hosted *hosted, FILE *out)
            consumers = hosted->members[CONSUMER].size + 1;
     struct descriptions all = { calloc(subscriptions, sizeof *all.subscriptions),
                                 calloc(consumers, sizeof *all.consumers),
-                                calloc(subscriptions, sizeof *all.oldest_returned) };
-    uint32_t *links = calloc(subscriptions + consumers, sizeof *links);
-    int r = all.subscriptions && all.consumers && all.oldest_returned && links
-                ? 0
-                : daemon_out_of_memory();
-    if (r == 0)
-        write_channel(hosted, all, links, out);
+                                calloc(subscriptions, sizeof *all.oldest_returned),
+                                calloc(subscriptions, sizeof *all.first),
+                                calloc(consumers, sizeof *all.next) };
+    bool has_all =
+        all.subscriptions && all.consumers && all.oldest_returned && all.first && all.next;
+    if (has_all)
+        write_channel(hosted, all, out);
     free(all.subscriptions);
     free(all.consumers);
     free(all.oldest_returned);
-    free(links);
-    return r;
+    free(all.first);
+    free(all.next);
+    return has_all ? 0 : daemon_out_of_memory();
 }

@@ -4,9 +4,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "daemon/log.h"
 #include "daemon/loop.h"
 #include "shm/base.h"
-#include "shm/error.h"
 
 struct epoll_loop {
     struct loop loop;
@@ -61,7 +61,7 @@ int loop_open_epoll(struct loop **loop)
                                                  stop_watching, turn,  close_loop };
     struct epoll_loop *epoll = malloc(sizeof *epoll);
     if (!epoll)
-        return error_set(-ENOMEM, "out of memory");
+        return daemon_out_of_memory();
     *epoll = (struct epoll_loop){ .loop = { &backend }, .fd = epoll_create1(EPOLL_CLOEXEC) };
     if (epoll->fd < 0) {
         int r = error_from_errno("epoll_create1: %m");

@@ -5,14 +5,13 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "daemon/log.h"
 #include "daemon/loop.h"
 #include "shm/base.h"
-#include "shm/error.h"
 
 #define RING_ENTRIES 256
 
-/* A poll in flight. It outlives a watch that is forgotten, until the kernel has finished with it.
- */
+/* A poll in flight. It outlives a forgotten watch, until the kernel has finished with it. */
 struct poll {
     struct watch *watch;
     LIST_ENTRY(poll) link;
@@ -46,7 +45,7 @@ static int start_watching(struct loop *loop, struct watch *watch)
     struct uring_loop *uring = (struct uring_loop *)loop;
     struct poll *poll = malloc(sizeof *poll);
     if (!poll)
-        return error_set(-ENOMEM, "out of memory");
+        return daemon_out_of_memory();
     poll->watch = watch;
     watch->token = poll;
     LIST_INSERT_HEAD(&uring->polls, poll, link);
@@ -117,7 +116,7 @@ int loop_open_uring(struct loop **loop)
                                                  stop_watching, turn, close_loop };
     struct uring_loop *uring = calloc(1, sizeof *uring);
     if (!uring)
-        return error_set(-ENOMEM, "out of memory");
+        return daemon_out_of_memory();
     int r = io_uring_queue_init(RING_ENTRIES, &uring->ring, 0);
     if (r < 0) {
         free(uring);

@@ -41,8 +41,7 @@ struct members {
     struct member_list orphans; /* those without a connection: see reaper.h */
 };
 
-/* Gives a client what an open has asked for: a slot, a subscription, and the descriptors to send.
- */
+/* Gives a client what an open has asked for: a slot, a subscription and descriptors. */
 int members_admit(struct members *members, struct client *client, struct hosted *hosted,
                   const struct control_request *request, struct member **out, int fds[OBJECTS]);
 

@@ -8,8 +8,7 @@ struct profiles {
     void *by_value; /* a tsearch() tree */
 };
 
-/* Lets go of `*held`, unless it is NULL, for one that equals `wanted`. A failure changes nothing.
- */
+/* Exchanges `*held`, which may be NULL, for one that equals `wanted`, or else leaves it. */
 int profile_assign(struct profiles *profiles, const struct lanebus_settings **held,
                    const struct lanebus_settings *wanted);
 

@@ -193,7 +193,6 @@ static bool turn(struct recorder *recorder)
         recorder->copied += segment_size(&transcript->segment) - size;
         if (has_copied && has_outrun_progress(recorder))
             add_progress(recorder, &transcript->segment, true, 0);
-
         if (has_copied)
             fail_if_wiped(recorder, &transcript->segment);
         segment_commit(&transcript->segment);

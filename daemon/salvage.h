@@ -7,12 +7,10 @@
 /* For a name that is free. A journal that cannot be restored is no failure, but a ghost. */
 int salvage_remake(struct registry *registry, const struct ledger_head *was);
 
-/* For one that was truncated or wiped. To its clients it is deleted. Returns the new one, if any.
- */
+/* For one that was truncated or wiped. To its clients it is deleted. Returns any new one. */
 struct hosted *salvage_replace(struct members *members, struct hosted *hosted);
 
-/* Tries again, if a ghost has that name. Gives the channel or NULL. -ESTALE: the name stays taken.
- */
+/* Tries again if a ghost has that name, and gives the channel or NULL. -ESTALE: it failed. */
 int salvage_ghost(struct registry *registry, const char *name, struct hosted **hosted);
 
 /* Does so for each ghost that only waits for its clients to go. */

@@ -1,12 +1,10 @@
-/* Short-lived memory for the arrays of a census or a writer, which are large and mostly untouched.
- */
+/* Short-lived memory for the large and mostly untouched arrays of a census or a writer. */
 #pragma once
 
 #include <sys/mman.h>
 
 #include "daemon/log.h"
 #include "shm/carve.h"
-#include "shm/error.h"
 
 /* Turns a carver that has measured into one that carves. */
 static inline int scratch_map(struct carver *memory, size_t *size)

@@ -23,7 +23,6 @@ struct senders {
 static void *run(void *argument)
 {
     struct sender *sender = argument;
-
     /* So that waking it does not take the CPU from the producer that did. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
     relay_serve(sender->channel, sender->block, &sender->stop);
@@ -44,12 +43,11 @@ static bool start_one(struct senders *senders, const struct channel *channel, st
     struct sender *sender = &senders->threads[senders->count];
     *sender = (struct sender){ .channel = channel, .block = senders->count };
     relay_reset(channel, sender->block);
-
-    bool started = thread_start(&sender->thread, "lanebus-sender", run, sender) == 0;
-    senders->count += started;
-    if (started)
-        user_charge(owner, one_thread);
-    return started;
+    if (thread_start(&sender->thread, "lanebus-sender", run, sender) < 0)
+        return false;
+    senders->count++;
+    user_charge(owner, one_thread);
+    return true;
 }
 
 static void resize(struct hosted *hosted, uint32_t wanted)

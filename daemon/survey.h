@@ -14,6 +14,5 @@ struct survey {
 int survey_take(struct survey *survey, struct channel *channel);
 void survey_end(struct survey *survey);
 
-/* When the last message that a channel stores or keeps expires, on EXPIRY_CLOCK; 0 if it has none.
- */
+/* When the last message that it stores or keeps expires, on EXPIRY_CLOCK; 0 if it has none. */
 int64_t survey_last_expiry(struct hosted *hosted);

@@ -33,7 +33,6 @@ bool user_is_trusted(uid_t uid);
 /* -EDQUOT if that much more would not fit. */
 int user_check_quota(const struct user *user, struct quota more);
 void user_charge(struct user *user, struct quota more);
-
 void user_refund(struct user *user, struct quota less);
 
 /* Its memory is that of its payloads, headers and cursors, all at their limits. */

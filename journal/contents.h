@@ -19,8 +19,7 @@ struct journal_contents {
 
     int64_t boot_time;
     const struct journal_record *final; /* the last progress, if it is marked so */
-    const struct journal_ring
-        *rings; /* in rising order; a ring that is not among them is all live */
+    const struct journal_ring *rings;   /* in rising order; any other is all live */
     uint32_t ring_count;
     struct journal_subscriber *subscribers;
     uint32_t subscriber_count;
