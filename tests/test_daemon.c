@@ -140,6 +140,22 @@ static void traffic_outlives_a_killed_daemon_and_another_can_start(void **state)
     assert_traffic_flows(open_ends(f->bus, NULL));
 }
 
+static void a_client_that_comes_back_loses_only_the_ends_that_it_closed_unheard(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, NULL);
+    struct lanebus_consumer *closed = open_consumer(f->bus, "closed");
+    fixture_kill_daemon(f);
+    fixture_start_daemon(f);
+    lanebus_consumer_close(&closed); /* on the dead daemon's socket */
+    wait_until(!channel_exists(f->bus, "closed"));
+    assert_traffic_flows(ends);
+
+    lanebus_close(&f->bus);
+    f->bus = connect_bus();
+    wait_until(stat_of(f->bus, CHANNEL).producers + stat_of(f->bus, CHANNEL).consumers == 0);
+}
+
 /* Ids follow the date, and stay above the names of journals. So a journal with a high name that
  * comes and goes has the effect of a date that is set back. */
 static void channels_whose_ids_lie_ahead_of_the_date_survive_a_restart(void **state)
@@ -182,6 +198,7 @@ int main(void)
         BUS_TEST(a_daemon_stopped_by_a_client_makes_way_for_the_next_at_once),
         BUS_TEST(a_paused_daemon_stalls_opens_but_not_traffic),
         BUS_TEST(traffic_outlives_a_killed_daemon_and_another_can_start),
+        BUS_TEST(a_client_that_comes_back_loses_only_the_ends_that_it_closed_unheard),
         BARE_TEST(channels_whose_ids_lie_ahead_of_the_date_survive_a_restart),
         BARE_TEST(a_wrong_option_is_misuse),
     };
