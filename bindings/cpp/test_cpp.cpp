@@ -418,12 +418,8 @@ template <void (*test)(void **)> void caught(void **state)
 
 } // namespace
 
-#define CPP_TEST(test, setup)                                                                      \
-    CMUnitTest                                                                                     \
-    {                                                                                              \
-#test, caught < test>, setup, fixture_teardown, nullptr                                    \
-    }
-#define ON_BUS(test) CPP_TEST(test, fixture_with_daemon)
+#define CPP_TEST(test, setup) (CMUnitTest{ #test, caught<test>, setup, fixture_teardown, nullptr })
+#define ON_BUS(test)          CPP_TEST(test, fixture_with_daemon)
 
 int main()
 {

@@ -1,12 +1,7 @@
 /* A connection's calls that manage channels. */
 #include "arguments.h"
 #include "connection.h"
-
-static int leave_with(struct connection *self, int r)
-{
-    connection_leave(self);
-    return r;
-}
+#include "describe.h"
 
 PyObject *admin_configure(struct connection *self, PyObject *args)
 {
@@ -17,7 +12,7 @@ PyObject *admin_configure(struct connection *self, PyObject *args)
         !connection_enter(self))
         return NULL;
     int r = (creates ? lanebus_channel_create : lanebus_channel_set)(self->bus, name, &settings);
-    return none_or_raise(leave_with(self, r));
+    return none_or_raise(connection_leave(self, r));
 }
 
 PyObject *admin_settings(struct connection *self, PyObject *name)
@@ -25,7 +20,7 @@ PyObject *admin_settings(struct connection *self, PyObject *name)
     const char *text;
     struct lanebus_settings settings = { .size = sizeof settings };
     if (!to_text(name, &text) || !connection_enter(self) ||
-        checked(leave_with(self, lanebus_channel_settings(self->bus, text, &settings))) < 0)
+        checked(connection_leave(self, lanebus_channel_settings(self->bus, text, &settings))) < 0)
         return NULL;
     return describe_settings(&settings);
 }
@@ -35,7 +30,7 @@ PyObject *admin_delete(struct connection *self, PyObject *name)
     const char *text;
     if (!to_text(name, &text) || !connection_enter(self))
         return NULL;
-    return none_or_raise(leave_with(self, lanebus_channel_delete(self->bus, text)));
+    return none_or_raise(connection_leave(self, lanebus_channel_delete(self->bus, text)));
 }
 
 PyObject *admin_stat(struct connection *self, PyObject *name)
@@ -44,7 +39,7 @@ PyObject *admin_stat(struct connection *self, PyObject *name)
     struct lanebus_stat *stat = NULL;
     if ((name != Py_None && !to_text(name, &text)) || !connection_enter(self))
         return NULL;
-    int r = checked(leave_with(self, lanebus_stat(self->bus, text, &stat)));
+    int r = checked(connection_leave(self, lanebus_stat(self->bus, text, &stat)));
     PyObject *channels = r < 0 ? NULL : describe_channels(stat);
     free(stat);
     return channels;
@@ -55,7 +50,7 @@ static PyObject *count_by(typeof(lanebus_purge) *call, struct connection *self, 
 {
     uint64_t count;
     if (!connection_enter(self) ||
-        checked(leave_with(self, call(self->bus, channel, subscription, &count))) < 0)
+        checked(connection_leave(self, call(self->bus, channel, subscription, &count))) < 0)
         return NULL;
     return PyLong_FromUnsignedLongLong(count);
 }
@@ -82,5 +77,6 @@ PyObject *admin_unsubscribe(struct connection *self, PyObject *args)
     const char *channel, *subscription;
     if (!PyArg_ParseTuple(args, "ss", &channel, &subscription) || !connection_enter(self))
         return NULL;
-    return none_or_raise(leave_with(self, lanebus_unsubscribe(self->bus, channel, subscription)));
+    return none_or_raise(
+        connection_leave(self, lanebus_unsubscribe(self->bus, channel, subscription)));
 }

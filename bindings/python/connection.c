@@ -19,10 +19,11 @@ static void close_if_unused(struct connection *connection)
         lanebus_close(&connection->bus);
 }
 
-void connection_leave(struct connection *connection)
+int connection_leave(struct connection *connection, int r)
 {
     connection->users--;
     close_if_unused(connection);
+    return r;
 }
 
 static PyObject *connect_to_bus(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))

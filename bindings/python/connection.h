@@ -11,7 +11,9 @@ struct connection {
 };
 
 bool connection_enter(struct connection *connection);
-void connection_leave(struct connection *connection);
+
+/* Passes `r` on. */
+int connection_leave(struct connection *connection, int r);
 
 /* admin.c */
 PyObject *admin_configure(struct connection *self, PyObject *args);
@@ -21,8 +23,3 @@ PyObject *admin_stat(struct connection *self, PyObject *name);
 PyObject *admin_purge(struct connection *self, PyObject *args);
 PyObject *admin_retry(struct connection *self, PyObject *args);
 PyObject *admin_unsubscribe(struct connection *self, PyObject *args);
-
-/* describe.c */
-PyObject *describe_settings(const struct lanebus_settings *settings);
-PyObject *describe_channels(const struct lanebus_stat *stat);
-PyObject *describe_failures(const struct lanebus_failure *failures, size_t count);

@@ -1,5 +1,4 @@
-/* Turns the library's reports into dicts and lists. */
-#include "connection.h"
+#include "describe.h"
 
 /* Arguments for the formats "sL", "sO" and "sN". */
 #define NUMBER(from, field) #field, (long long)(from)->field

@@ -31,7 +31,7 @@ void handle_close_if_unused(struct handle *handle)
         return;
     lanebus_producer_close(&handle->producer);
     lanebus_consumer_close(&handle->consumer);
-    connection_leave(handle->connection);
+    connection_leave(handle->connection, 0);
     Py_CLEAR(handle->connection);
 }
 

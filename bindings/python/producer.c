@@ -1,6 +1,7 @@
 #include "producer.h"
 
 #include "arguments.h"
+#include "describe.h"
 #include "waits.h"
 
 #define FAILURES_MAX 64
