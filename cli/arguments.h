@@ -1,7 +1,6 @@
 /* The parts of a command line that several commands share, on top of argp.
  * Misuse ends the program at once with EXIT_MISUSE, before it has touched the bus. */
-#ifndef CLI_ARGUMENTS_H
-#define CLI_ARGUMENTS_H
+#pragma once
 
 #include <argp.h>
 #include <lanebus.h>
@@ -63,5 +62,3 @@ const char *argument_name(struct argp_state *state, const char *option, const ch
 int64_t argument_duration(struct argp_state *state, const char *option, const char *text);
 void argument_setting(struct argp_state *state, const char *name, const char *text,
                       struct lanebus_settings *settings);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reaches the bus. Each call returns an exit status, and has reported a failure. */
-#ifndef CLI_BUS_H
-#define CLI_BUS_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -11,5 +10,3 @@ int bus_connect_or_start(struct lanebus **bus);
 
 /* As lanebus_stat(), on a connection of its own. */
 int bus_stat(const char *channel, struct lanebus_stat **stat);
-
-#endif

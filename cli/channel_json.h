@@ -1,11 +1,8 @@
 /* Describes a channel in JSON, the same way for `list` and `stat`. */
-#ifndef CLI_CHANNEL_JSON_H
-#define CLI_CHANNEL_JSON_H
+#pragma once
 
 #include <lanebus.h>
 
 #include "cli/json.h"
 
 json_t *channel_json(const struct lanebus_channel_stat *channel);
-
-#endif

@@ -1,6 +1,5 @@
 /* Each command takes its own part of the command line, and returns an exit status. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+#pragma once
 
 int command_pub(int argc, char **argv);
 int command_sub(int argc, char **argv);
@@ -22,5 +21,3 @@ int command_retry(int argc, char **argv);
 int command_unsubscribe(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_stop(int argc, char **argv);
-
-#endif

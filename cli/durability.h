@@ -1,7 +1,6 @@
 /* Lets persistent sends run ahead of the disk, and counts those that are known to be on it.
  * For transient messages none of these does anything. The results are exit statuses. */
-#ifndef CLI_DURABILITY_H
-#define CLI_DURABILITY_H
+#pragma once
 
 #include "cli/sender.h"
 
@@ -10,5 +9,3 @@ int durability_keep_up(struct sender *sender);
 
 /* After the last message, or a refused one. Fails unless all that were sent are on disk. */
 int durability_await(struct sender *sender);
-
-#endif

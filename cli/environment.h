@@ -1,10 +1,7 @@
 /* Puts a message's facts into LANEBUS_* environment variables, for a command to read. */
-#ifndef CLI_ENVIRONMENT_H
-#define CLI_ENVIRONMENT_H
+#pragma once
 
 #include <lanebus.h>
 
 /* Ours, with those variables replaced. Release it with one free(). NULL if out of memory. */
 char **environment_for(const char *channel, const struct lanebus_message *message);
-
-#endif

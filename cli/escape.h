@@ -1,6 +1,5 @@
 /* Makes untrusted bytes safe to show on a terminal. Relies on a UTF-8 LC_CTYPE. */
-#ifndef CLI_ESCAPE_H
-#define CLI_ESCAPE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -10,5 +9,3 @@ void escape_write(FILE *stream, const char *text, size_t size);
 
 /* Opens a stream that passes its lines on to `target`, escaped. NULL if out of memory. */
 FILE *escape_open(FILE *target);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the views of a channel derive from its stat. */
-#ifndef CLI_FIGURES_H
-#define CLI_FIGURES_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -17,5 +16,3 @@ struct unsettled unsettled_total(const struct lanebus_channel_stat *channel);
 uint32_t block_size(const struct lanebus_channel_stat *channel, uint32_t block);
 
 bool has_journal(const struct lanebus_channel_stat *channel);
-
-#endif

@@ -1,6 +1,5 @@
 /* What `lanebus check` finds in one journal, and the two forms in which it shows that. */
-#ifndef CLI_FINDING_H
-#define CLI_FINDING_H
+#pragma once
 
 #include "cli/json.h"
 #include "journal/contents.h"
@@ -21,5 +20,3 @@ bool finding_is_sound(const struct finding *finding);
 
 void finding_print(const struct finding *finding);
 json_t *finding_json(const struct finding *finding);
-
-#endif

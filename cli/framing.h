@@ -1,6 +1,5 @@
 /* How messages are delimited in a stream of bytes. */
-#ifndef CLI_FRAMING_H
-#define CLI_FRAMING_H
+#pragma once
 
 #include <argp.h>
 #include <stdbool.h>
@@ -37,5 +36,3 @@ const struct framing *framing_or_lines(const struct framing *given);
 
 /* Reads the value of --framing, or ends in misuse(). */
 const struct framing *argument_framing(struct argp_state *state, const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes as hexadecimal text. */
-#ifndef CLI_HEX_H
-#define CLI_HEX_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -9,5 +8,3 @@ char *hex_encode(const void *data, size_t size);
 
 /* `bytes` needs room for half of the text. Returns how many it wrote, or -1 if it is not hex. */
 ssize_t hex_decode(const char *text, unsigned char *bytes);
-
-#endif

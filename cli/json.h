@@ -1,6 +1,5 @@
 /* The conventions of the JSON output. As in jansson, a NULL value stands for lack of memory. */
-#ifndef CLI_JSON_H
-#define CLI_JSON_H
+#pragma once
 
 #include <jansson.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ json_t *json_with_element(json_t *array, json_t *element);
 
 /* Writes `value` to stdout as one line, and releases it. Returns an exit status. */
 int json_print(json_t *value);
-
-#endif

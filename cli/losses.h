@@ -1,6 +1,5 @@
 /* The causes of loss, as a table for every view to walk. */
-#ifndef CLI_LOSSES_H
-#define CLI_LOSSES_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -15,5 +14,3 @@ extern const struct loss_cause loss_causes[];
 
 uint64_t loss_count(const struct lanebus_losses *losses, const struct loss_cause *cause);
 uint64_t loss_total(const struct lanebus_losses *losses);
-
-#endif

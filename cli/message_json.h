@@ -1,6 +1,5 @@
 /* Describes a message in JSON, without losing a byte or a digit. */
-#ifndef CLI_MESSAGE_JSON_H
-#define CLI_MESSAGE_JSON_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -10,5 +9,3 @@
 
 /* Reports properties that cannot be read, and leaves them out. */
 json_t *message_json(const struct lanebus_message *message);
-
-#endif

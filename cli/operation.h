@@ -1,6 +1,5 @@
 /* Runs a command that is one call to the daemon. */
-#ifndef CLI_OPERATION_H
-#define CLI_OPERATION_H
+#pragma once
 
 #include "cli/arguments.h"
 
@@ -12,5 +11,3 @@ struct operation {
 
 /* Returns an exit status. */
 int operation_run(const struct operation *operation, int argc, char **argv);
-
-#endif

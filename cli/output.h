@@ -1,6 +1,5 @@
 /* Writes to stdout: escaped for a terminal, byte for byte for anything else. */
-#ifndef CLI_OUTPUT_H
-#define CLI_OUTPUT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ void output_escaped(const char *text);
 
 /* Returns an exit status: a failure, reported, if this or any earlier write went wrong. */
 int output_flush(void);
-
-#endif

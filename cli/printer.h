@@ -1,6 +1,5 @@
 /* Writes messages to standard output, in the form that --json or --framing asks for. */
-#ifndef CLI_PRINTER_H
-#define CLI_PRINTER_H
+#pragma once
 
 #include "cli/arguments.h"
 
@@ -10,5 +9,3 @@ void printer_prepare(void);
 /* Does not flush. Returns an exit status. */
 int printer_print(const struct arguments *arguments, const struct lanebus_message *messages,
                   size_t count);
-
-#endif

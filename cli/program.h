@@ -1,11 +1,8 @@
 /* Finds the programs that come with this one. */
-#ifndef CLI_PROGRAM_H
-#define CLI_PROGRAM_H
+#pragma once
 
 #include <limits.h>
 
 /* Prefers the one beside this program, which is of the same version. Else returns `name`, for a
  * search of PATH. */
 const char *program_find(const char *name, char path[PATH_MAX]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads --property NAME[:TYPE]=VALUE. */
-#ifndef CLI_PROPERTY_OPTION_H
-#define CLI_PROPERTY_OPTION_H
+#pragma once
 
 #include <argp.h>
 #include <lanebus.h>
@@ -21,5 +20,3 @@ bool property_from_text(struct lanebus_properties *properties, const char *name,
 
 /* The TYPE that stands for it. */
 const char *property_type_name(enum lanebus_type type);
-
-#endif

@@ -1,6 +1,5 @@
 /* Visits a message's properties. */
-#ifndef CLI_PROPERTY_WALK_H
-#define CLI_PROPERTY_WALK_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -8,5 +7,3 @@
  * after it has reported that the rest cannot be read. */
 bool property_walk(const struct lanebus_message *message, size_t *position,
                    struct lanebus_property *property);
-
-#endif

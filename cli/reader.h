@@ -1,6 +1,5 @@
 /* Reads framed messages from a descriptor, in memory bounded by the largest that may be sent. */
-#ifndef CLI_READER_H
-#define CLI_READER_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -33,5 +32,3 @@ ssize_t reader_next(struct reader *reader, struct iovec *messages, size_t capaci
 
 /* Frees the buffer and closes the descriptor. */
 void reader_close(struct reader *reader);
-
-#endif

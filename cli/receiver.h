@@ -1,6 +1,5 @@
 /* Takes messages for as long as `sub` is to run, and accounts for missed and late ones. */
-#ifndef CLI_RECEIVER_H
-#define CLI_RECEIVER_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -31,5 +30,3 @@ void receiver_settled(struct receiver *receiver, int result);
 
 /* Gives the final counts, and returns an exit status. */
 int receiver_finish(struct receiver *receiver);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tells the user what went wrong, on stderr, and picks the exit status. */
-#ifndef CLI_REPORT_H
-#define CLI_REPORT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ struct warning {
 
 /* Whether to report `count` now: it has grown, and the latest report is old or this is the last. */
 bool warning_is_due(struct warning *warning, uint64_t count, bool last);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options of the commands that send: `pub`, `request` and `replay`. */
-#ifndef CLI_SEND_OPTIONS_H
-#define CLI_SEND_OPTIONS_H
+#pragma once
 
 #include "cli/arguments.h"
 #include "cli/property_option.h"
@@ -35,5 +34,3 @@ int64_t send_options_patience(const struct send_options *options);
 /* The producer's QoS, with what the options state. */
 struct lanebus_qos send_options_qos(const struct send_options *options,
                                     const struct lanebus_producer *producer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sends messages, and accounts to the user for those that did not reach the channel. */
-#ifndef CLI_SENDER_H
-#define CLI_SENDER_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -32,5 +31,3 @@ int sender_send(struct sender *sender, const struct iovec *messages, size_t coun
 
 /* Gives the final counts; after a failure, also how many messages were sent, and are safe. */
 void sender_finish(struct sender *sender, int status);
-
-#endif

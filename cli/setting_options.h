@@ -1,6 +1,5 @@
 /* Makes a --SETTING option of each channel setting that the library knows. */
-#ifndef CLI_SETTING_OPTIONS_H
-#define CLI_SETTING_OPTIONS_H
+#pragma once
 
 #include "cli/arguments.h"
 
@@ -17,5 +16,3 @@ struct setting_options {
 /* Leaves out the settings whose name is among the command's `own` options, which may be NULL. */
 void setting_options_init(struct setting_options *settings, enum settings_use use,
                           const struct argp_option *own);
-
-#endif

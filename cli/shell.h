@@ -1,6 +1,5 @@
 /* Runs a command through `sh -c` for one message, no part of which enters the command's text. */
-#ifndef CLI_SHELL_H
-#define CLI_SHELL_H
+#pragma once
 
 #include <lanebus.h>
 #include <sys/types.h>
@@ -17,5 +16,3 @@ int shell_start(const struct shell_command *command, const struct lanebus_messag
 
 /* Waits for its end, and returns whether its status was 0. Reports any other. */
 bool shell_succeeds(pid_t pid);
-
-#endif

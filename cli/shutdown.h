@@ -1,6 +1,5 @@
 /* Turns SIGINT and SIGTERM into a request to finish the work in hand and leave. */
-#ifndef CLI_SHUTDOWN_H
-#define CLI_SHUTDOWN_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -16,5 +15,3 @@ void shutdown_interrupts(struct lanebus_consumer *consumer);
 void shutdown_interrupts_set(struct lanebus_set *set);
 
 bool shutdown_requested(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* `sub --exec`: settles each message by the outcome of a command. */
-#ifndef CLI_SUB_EXEC_H
-#define CLI_SUB_EXEC_H
+#pragma once
 
 #include "cli/receiver.h"
 #include "cli/shell.h"
@@ -8,5 +7,3 @@
 /* With an unbound `replier`, the command's output answers the messages that have a reply-to. */
 void sub_exec(struct receiver *receiver, const struct shell_command *command,
               struct lanebus_producer *replier);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rounds sizes and durations for people to read. */
-#ifndef CLI_UNITS_H
-#define CLI_UNITS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -11,5 +10,3 @@ struct rounded {
 
 struct rounded rounded_size(uint64_t bytes);
 struct rounded rounded_duration(int64_t ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/clock.h: the one clock of all processes, in nanoseconds. */
-#ifndef PERF_CLOCK_H
-#define PERF_CLOCK_H
+#pragma once
 
 #include <errno.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ static inline void clock_nap(void)
 {
     clock_sleep_until(clock_now() + 500 * MICROSECOND);
 }
-
-#endif

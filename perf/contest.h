@@ -1,7 +1,6 @@
 /* perf/contest.h: runs the entrants of one row in turn, round after round, so that a slow spell of
  * the machine falls on them all. */
-#ifndef PERF_CONTEST_H
-#define PERF_CONTEST_H
+#pragma once
 
 #include "perf/options.h"
 #include "perf/placement.h"
@@ -26,5 +25,3 @@ struct contest {
 
 void contest_hold(struct contest *contest, const struct row *row, const struct options *options);
 void contest_clear(struct contest *contest);
-
-#endif

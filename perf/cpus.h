@@ -1,6 +1,5 @@
 /* perf/cpus.h: places threads on the CPUs that the benchmark was started with. */
-#ifndef PERF_CPUS_H
-#define PERF_CPUS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ static inline void cpu_relax(void)
     __asm__ volatile("isb");
 #endif
 }
-
-#endif

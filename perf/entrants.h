@@ -1,7 +1,6 @@
 /* perf/entrants.h: who can enter a row: a transport, and how its work differs from the row's.
  * Part of rows.c, which alone includes it. */
-#ifndef PERF_ENTRANTS_H
-#define PERF_ENTRANTS_H
+#pragma once
 
 #include "perf/rows.h"
 #include "perf/transport.h"
@@ -191,5 +190,3 @@ static const struct entrant file_overwrite = { "file-overwrite", &synced_file_tr
 static const struct entrant redis = { "redis", &redis_transport, NULL };
 static const struct entrant redis_128 = { "redis-128", &redis_transport, at_depth_128 };
 static const struct entrant redis_8192 = { "redis-8192", &redis_transport, at_depth_8192 };
-
-#endif

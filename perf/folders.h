@@ -1,7 +1,6 @@
 /* perf/folders.h: the private folders of a run: one on a tmpfs, and one on a disk if it persists.
  */
-#ifndef PERF_FOLDERS_H
-#define PERF_FOLDERS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -16,5 +15,3 @@ char *folders_make(bool with_disk);
 
 /* Removes both with all that they hold, and frees `directory`. */
 void folders_remove(char *directory);
-
-#endif

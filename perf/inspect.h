@@ -1,6 +1,5 @@
 /* perf/inspect.h: asks the kernel about another process. Ends this one if it gets no answer. */
-#ifndef PERF_INSPECT_H
-#define PERF_INSPECT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,5 +13,3 @@ int64_t inspect_cpu_time(pid_t pid);
 
 /* The part of its RSS that no file backs, in bytes. */
 int64_t inspect_private_memory(pid_t pid);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/memory.h: allocations that end the process if they fail. Release them with free(). */
-#ifndef PERF_MEMORY_H
-#define PERF_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ static inline size_t round_up(size_t size, size_t unit)
 void *allocate(size_t size);
 
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/options.h: the command line. */
-#ifndef PERF_OPTIONS_H
-#define PERF_OPTIONS_H
+#pragma once
 
 #include "perf/rows.h"
 
@@ -18,5 +17,3 @@ struct options options_parse(int argc, char **argv);
 
 bool options_select_row(const struct options *options, const struct row *row);
 bool options_select_entrant(const struct options *options, const struct entrant *entrant);
-
-#endif

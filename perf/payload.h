@@ -2,8 +2,7 @@
  * Each 8-byte word of a payload is its stamp: its source and its number within that source. So a
  * message that is lost, repeated, reordered or torn fails the run.
  * Inline and vectorised, because the fastest transports spend a few ns on a message. */
-#ifndef PERF_PAYLOAD_H
-#define PERF_PAYLOAD_H
+#pragma once
 
 #include <string.h>
 
@@ -130,5 +129,3 @@ static inline void payload_read_job(struct tally *tally, const void *data, size_
     tally->next[0] = stamp + 1;
     tally->digest += digest_of_job(stamp);
 }
-
-#endif

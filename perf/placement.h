@@ -1,7 +1,6 @@
 /* perf/placement.h: finds out whether two CPUs share a cache, by timing one line between them.
  * A virtual machine's host moves its CPUs at will, and that changes figures up to fourfold. */
-#ifndef PERF_PLACEMENT_H
-#define PERF_PLACEMENT_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -17,5 +16,3 @@ double probe_lead(struct probe *probe);
 void probe_follow(struct probe *probe);
 
 enum placement placement_of(double round_trip_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/player.h: one process of a run, a producer or a consumer. */
-#ifndef PERF_PLAYER_H
-#define PERF_PLAYER_H
+#pragma once
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -88,5 +87,3 @@ void player_sample(struct player *player, double sample);
 
 /* Repeats a step that returns a time in ns, and after the warm-up samples it in microseconds. */
 void player_sample_times(struct player *player, int64_t (*step)(struct player *));
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/process.h: starts and ends child processes, none of which outlives the benchmark. */
-#ifndef PERF_PROCESS_H
-#define PERF_PROCESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,5 +26,3 @@ void process_crash(pid_t pid);
 
 /* Does not reap it. */
 bool process_has_ended(pid_t pid);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/rows.h: the rows of the table: the work, who enters, and the targets. */
-#ifndef PERF_ROWS_H
-#define PERF_ROWS_H
+#pragma once
 
 #include "perf/shape.h"
 
@@ -39,5 +38,3 @@ struct row {
 
 /* Ends with a row that has no name. */
 extern const struct row rows[];
-
-#endif

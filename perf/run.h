@@ -1,6 +1,5 @@
 /* perf/run.h: one measurement: a workload on a transport, with fresh processes and daemon. */
-#ifndef PERF_RUN_H
-#define PERF_RUN_H
+#pragma once
 
 #include "perf/series.h"
 #include "perf/shape.h"
@@ -31,5 +30,3 @@ enum run_status {
 
 /* Leaves nothing behind. A request to terminate ends the process, once that is so. */
 enum run_status run_once(const struct run *run, struct result *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/series.h: a growing list of measurements, and its percentiles. */
-#ifndef PERF_SERIES_H
-#define PERF_SERIES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -18,5 +17,3 @@ double percentile(double *values, size_t count, double percent);
 double series_percentile(struct series *series, double percent);
 
 double percentile_of_sorted(const double *values, size_t count, double percent);
-
-#endif

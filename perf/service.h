@@ -1,6 +1,5 @@
 /* perf/service.h: runs a transport's daemon, with its output in a log in the run's directory. */
-#ifndef PERF_SERVICE_H
-#define PERF_SERVICE_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,5 +13,3 @@ pid_t service_start(const char *directory, char *const arguments[], char *const 
 
 bool service_log_contains(const char *directory, const char *text);
 void service_show_log(const char *directory);
-
-#endif

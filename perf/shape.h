@@ -1,6 +1,5 @@
 /* perf/shape.h: describes the traffic of one run. */
-#ifndef PERF_SHAPE_H
-#define PERF_SHAPE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,5 +63,3 @@ static inline bool receive_may_block(enum waiting waiting)
 {
     return waiting == WAIT_BEST || waiting == WAIT_BLOCK;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * payload code inlined, and the driver's indirect call is paid once per burst.
  * All but start, clean_up and remove_memory run in a player's process, and end it on any failure.
  */
-#ifndef PERF_TRANSPORT_H
-#define PERF_TRANSPORT_H
+#pragma once
 
 #include <poll.h>
 #include <sched.h>
@@ -93,5 +92,3 @@ static inline void link_await(const struct link *link, int fd)
         link_idle(link);
     }
 }
-
-#endif

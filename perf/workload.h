@@ -1,6 +1,5 @@
 /* perf/workload.h: what the producers and consumers of a run do, on any transport. */
-#ifndef PERF_WORKLOAD_H
-#define PERF_WORKLOAD_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ extern const struct workload stream_workload, round_trip_workload, latency_workl
 extern const struct workload send_cost_workload, spread_workload, idle_workload;
 extern const struct workload open_sender_workload, open_receiver_workload;
 extern const struct workload durable_send_workload, recovery_workload, scale_workload;
-
-#endif

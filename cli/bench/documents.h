@@ -1,6 +1,5 @@
 /* The files that `lanebus bench` can write. Each writer returns an exit status. */
-#ifndef CLI_BENCH_DOCUMENTS_H
-#define CLI_BENCH_DOCUMENTS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -9,5 +8,3 @@
 typedef int document_writer(FILE *file, const struct trials *trials, const struct plan *plan);
 
 document_writer document_json, document_svg;
-
-#endif

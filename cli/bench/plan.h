@@ -1,6 +1,5 @@
 /* What `lanebus bench` is to measure, as its command line says. */
-#ifndef CLI_BENCH_PLAN_H
-#define CLI_BENCH_PLAN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,5 +26,3 @@ static inline bool plan_has_latency(const struct plan *plan)
 {
     return plan->includes[TEST_POLLING] || plan->includes[TEST_SLEEPING];
 }
-
-#endif

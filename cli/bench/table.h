@@ -1,10 +1,7 @@
 /* The table of `lanebus bench`, which grows on stdout as the trials end. */
-#ifndef CLI_BENCH_TABLE_H
-#define CLI_BENCH_TABLE_H
+#pragma once
 
 #include "cli/bench/trial.h"
 
 /* Prints the row of the latest trial, and the headings that are due before it. */
 void bench_table_extend(const struct trials *trials, const struct plan *plan);
-
-#endif

@@ -1,6 +1,5 @@
 /* One test on one transport, run by the driver in perf/. */
-#ifndef CLI_BENCH_TRIAL_H
-#define CLI_BENCH_TRIAL_H
+#pragma once
 
 #include "cli/bench/plan.h"
 #include "perf/run.h"
@@ -34,5 +33,3 @@ bool trial_run(struct trial *trial, const struct plan *plan);
 
 double trial_latency_ns(const struct trial *trial, double percent);
 double trial_messages_per_second(const struct trial *trial);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts figures and the plan into words, for the table, the histogram and the plot. */
-#ifndef CLI_BENCH_WORDS_H
-#define CLI_BENCH_WORDS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -16,5 +15,3 @@ struct rounded rounded_bound(double ns);
 
 /* As in "64-byte messages, 500ms per test, not pinned". */
 void describe_plan(FILE *stream, const struct plan *plan);
-
-#endif

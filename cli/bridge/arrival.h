@@ -1,6 +1,5 @@
 /* Turns a message from NATS into one on the bus. */
-#ifndef CLI_BRIDGE_ARRIVAL_H
-#define CLI_BRIDGE_ARRIVAL_H
+#pragma once
 
 #include "cli/bridge/link.h"
 
@@ -31,5 +30,3 @@ bool arrival_is_own(const struct link *link, const struct arrival *arrival);
 
 /* Tries once, for the latest that was read. It waits up to a tick for room. */
 enum arrival_result arrival_store(struct link *link, struct arrival *arrival);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns a message of the bus into one for NATS. */
-#ifndef CLI_BRIDGE_DEPARTURE_H
-#define CLI_BRIDGE_DEPARTURE_H
+#pragma once
 
 #include "cli/bridge/link.h"
 
@@ -14,5 +13,3 @@ bool departure_was_imported(const struct link *link, const struct lanebus_messag
  * Returns NULL after it has ended the bridge, if memory runs out. */
 natsMsg *departure_pack(struct link *link, const struct lanebus_message *message, uint64_t number,
                         const char *reply);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash so long that two texts with the same one can be taken as equal. */
-#ifndef CLI_BRIDGE_DIGEST_H
-#define CLI_BRIDGE_DIGEST_H
+#pragma once
 
 #include <stdint.h>
 
@@ -9,5 +8,3 @@ struct digest {
 };
 
 struct digest digest_of(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* What travels with a payload. docs/bridge.md describes each. */
-#ifndef CLI_BRIDGE_HEADERS_H
-#define CLI_BRIDGE_HEADERS_H
+#pragma once
 
 #define HEADER_ID       "Nats-Msg-Id"
 #define HEADER_ORIGIN   "Lanebus-Origin"
@@ -17,5 +16,3 @@
 
 /* For a bus's name, and two numbers. */
 #define ID_SIZE 128
-
-#endif

@@ -1,7 +1,6 @@
 /* A link carries one channel one way, on a thread of its own while there is a connection. Its end
  * on the bus, and the messages that it holds, outlast the connection. */
-#ifndef CLI_BRIDGE_LINK_H
-#define CLI_BRIDGE_LINK_H
+#pragma once
 
 #include <lanebus.h>
 #include <nats/nats.h>
@@ -88,5 +87,3 @@ void link_fail(struct link *link);
 
 /* Reports a detail about one message, at most once a second; the tally has the count. */
 void link_note(struct link *link, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-#endif

@@ -1,6 +1,5 @@
 /* NATS users keep only a seed in their nkey file, but libnats wants its public key too. */
-#ifndef CLI_BRIDGE_NKEY_H
-#define CLI_BRIDGE_NKEY_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -8,5 +7,3 @@
 
 /* Returns false after it has reported a failure. */
 bool nkey_public(const char *seed_file, char text[NKEY_PUBLIC_SIZE]);
-
-#endif

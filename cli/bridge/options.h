@@ -1,6 +1,5 @@
 /* The command line of `lanebus bridge`, with NATS's environment variables. */
-#ifndef CLI_BRIDGE_OPTIONS_H
-#define CLI_BRIDGE_OPTIONS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,5 +38,3 @@ struct bridge_options {
 
 /* Ends the program on misuse. */
 struct bridge_options bridge_options_parse(int argc, char **argv);
-
-#endif

@@ -1,7 +1,6 @@
 /* Any bytes as text that a subject or a header can hold: all but letters, digits, - and _ become
  * %XX. So does a dot, unless it parts two words. */
-#ifndef CLI_BRIDGE_PERCENT_H
-#define CLI_BRIDGE_PERCENT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,5 +12,3 @@ char *percent_encode(char *text, const char *bytes, size_t size);
 
 /* In place. False if a % lacks its two digits, or stands for a NUL. */
 bool percent_decode(char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Remembers at least the latest SEEN_LEAST ids. Zeros are an empty set. */
-#ifndef CLI_BRIDGE_SEEN_H
-#define CLI_BRIDGE_SEEN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,5 +16,3 @@ struct seen {
 
 bool seen_has(const struct seen *seen, struct digest id);
 void seen_add(struct seen *seen, struct digest id);
-
-#endif

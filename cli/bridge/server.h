@@ -1,7 +1,6 @@
 /* How to connect to the NATS server. Nothing here reports a secret, or a URL, which may hold one.
  */
-#ifndef CLI_BRIDGE_SERVER_H
-#define CLI_BRIDGE_SERVER_H
+#pragma once
 
 #include <nats/nats.h>
 
@@ -15,5 +14,3 @@ bool server_is_connected(natsConnection *connection);
 
 /* Why this thread's latest call of libnats returned `status`. Valid until the next call. */
 const char *server_error(natsStatus status);
-
-#endif

@@ -1,7 +1,6 @@
 /* Makes the stream and the durable consumer that a link needs, and leaves existing ones as they
  * are. Each call returns false after link_stumble(). */
-#ifndef CLI_BRIDGE_STREAM_H
-#define CLI_BRIDGE_STREAM_H
+#pragma once
 
 #include "cli/bridge/link.h"
 
@@ -24,5 +23,3 @@ struct stream_progress {
  * nats-server 2.9 can keep trying to deliver messages that it has deleted, and deliver no others.
  * A queue's consumer is then deleted, to be made again; a topic's would take its messages along. */
 bool stream_check_progress(struct link *link, struct stream_progress *before);
-
-#endif

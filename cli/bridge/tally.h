@@ -1,6 +1,5 @@
 /* Counts what became of a link's messages, and reports those that it did not simply carry. */
-#ifndef CLI_BRIDGE_TALLY_H
-#define CLI_BRIDGE_TALLY_H
+#pragma once
 
 #include "cli/report.h"
 
@@ -28,5 +27,3 @@ struct tally {
 
 /* Reports the totals that have grown, at a slow pace unless this is the `last` time. */
 void tally_report(struct tally *tally, const char *title, bool last);
-
-#endif

@@ -1,6 +1,5 @@
 /* The latest stat, with what earlier ones add to it: each channel's rates and their history. */
-#ifndef CLI_TOP_BOARD_H
-#define CLI_TOP_BOARD_H
+#pragma once
 
 #include "cli/top/diagnosis.h"
 
@@ -30,5 +29,3 @@ struct board {
 /* Takes `stat` over, and frees the rows from before. False if out of memory. */
 bool board_update(struct board *board, struct lanebus_stat *stat, int64_t time_ns);
 void board_free(struct board *board);
-
-#endif

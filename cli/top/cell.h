@@ -1,6 +1,5 @@
 /* Text, numbers and graphs in a given number of terminal columns. */
-#ifndef CLI_TOP_CELL_H
-#define CLI_TOP_CELL_H
+#pragma once
 
 #include <stdio.h>
 
@@ -22,5 +21,3 @@ void cell_graph(FILE *out, const float *values, int count);
 struct rounded rounded_count(double count);
 struct rounded rounded_rate(double per_second);
 struct rounded rounded_age(int64_t ns); /* "-" if negative */
-
-#endif

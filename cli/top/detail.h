@@ -1,6 +1,5 @@
 /* All that `top' shows of one channel, as lines of text. */
-#ifndef CLI_TOP_DETAIL_H
-#define CLI_TOP_DETAIL_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 /* The first line is a title. Lines may pass `width`, with what matters least at their ends. */
 void detail_write(FILE *out, const struct row *row, int width);
-
-#endif

@@ -1,6 +1,5 @@
 /* Judges a channel: how much trouble it is in, and who is behind on it. */
-#ifndef CLI_TOP_DIAGNOSIS_H
-#define CLI_TOP_DIAGNOSIS_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -34,5 +33,3 @@ int compare_subscriptions(const struct lanebus_subscription_stat *a,
 
 /* For a sort that puts the larger first. */
 #define LARGER_FIRST(a, b) (((a) < (b)) - ((a) > (b)))
-
-#endif

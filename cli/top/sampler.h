@@ -1,6 +1,5 @@
 /* Takes a stat on a thread, so that keys still work while the daemon does not answer. */
-#ifndef CLI_TOP_SAMPLER_H
-#define CLI_TOP_SAMPLER_H
+#pragma once
 
 #include <lanebus.h>
 
@@ -18,5 +17,3 @@ int sampler_start(void);
 
 /* Waits for the sample, and closes the descriptor. */
 struct sample sampler_finish(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Paints the view on the terminal. */
-#ifndef CLI_TOP_SCREEN_H
-#define CLI_TOP_SCREEN_H
+#pragma once
 
 #include "cli/top/view.h"
 
@@ -20,5 +19,3 @@ void screen_close(void);
 
 /* `alarm` says why the figures are not fresh; it is empty if they are. */
 void screen_paint(struct screen *screen, const char *alarm);
-
-#endif

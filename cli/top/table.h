@@ -1,6 +1,5 @@
 /* The table of channels, as lines of text. */
-#ifndef CLI_TOP_TABLE_H
-#define CLI_TOP_TABLE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -37,5 +36,3 @@ struct layout layout_for_rows(const struct row *const *rows, size_t count);
 
 void table_write_heading(FILE *out, const struct layout *layout);
 void table_write_row(FILE *out, const struct layout *layout, const struct row *row);
-
-#endif

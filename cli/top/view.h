@@ -1,6 +1,5 @@
 /* Which rows are shown, in what order, and which is selected. */
-#ifndef CLI_TOP_VIEW_H
-#define CLI_TOP_VIEW_H
+#pragma once
 
 #include "cli/top/board.h"
 
@@ -24,5 +23,3 @@ void view_move(struct view *view, long distance);
 void view_select_first(struct view *view);
 
 void view_free(struct view *view);
-
-#endif

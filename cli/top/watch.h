@@ -1,10 +1,7 @@
 /* The full-screen mode: samples, keys and painting, until `q' or a signal. */
-#ifndef CLI_TOP_WATCH_H
-#define CLI_TOP_WATCH_H
+#pragma once
 
 #include "cli/top/screen.h"
 
 /* Returns an exit status, and has reported a failure. */
 int watch_bus(struct screen *screen, int64_t interval_ns);
-
-#endif

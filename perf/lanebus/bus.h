@@ -1,7 +1,6 @@
 /* perf/lanebus/bus.h: a run's private bus, and opens on it, for all the adapters in this folder.
  * They use the public calls, and every setting is the default unless the shape asks for another. */
-#ifndef PERF_LANEBUS_BUS_H
-#define PERF_LANEBUS_BUS_H
+#pragma once
 
 #include <err.h>
 #include <lanebus.h>
@@ -38,5 +37,3 @@ static inline void bus_check(int result, const char *call)
     if (__builtin_expect(result != 0, 0))
         errx(EXIT_FAILURE, "lanebus: %s returned %d: %s", call, result, lanebus_last_error());
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* perf/lanebus/properties.h: writes and checks two properties: a string that stays the same, and an
  * integer that repeats each payload's stamp. */
-#ifndef PERF_LANEBUS_PROPERTIES_H
-#define PERF_LANEBUS_PROPERTIES_H
+#pragma once
 
 #include "perf/lanebus/bus.h"
 
@@ -34,5 +33,3 @@ static inline void properties_read(const struct lanebus_message *message)
         (uint64_t)stamp != payload_stamp(message->data))
         errx(EXIT_FAILURE, "a message arrived with other properties than were sent");
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/lanebus/sender.h: sends to one channel, by the call that the shape asks for. */
-#ifndef PERF_LANEBUS_SENDER_H
-#define PERF_LANEBUS_SENDER_H
+#pragma once
 
 #include "perf/transport.h"
 
@@ -8,5 +7,3 @@
 struct sender *bus_sender_open(const struct link *link);
 void bus_sender_send(struct sender *sender, struct tally *tally, size_t count);
 void bus_sender_close(struct sender *sender);
-
-#endif

@@ -1,6 +1,5 @@
 /* perf/workloads/meter.h: counts messages in bursts, for the workloads whose figure is a rate. */
-#ifndef PERF_WORKLOADS_METER_H
-#define PERF_WORKLOADS_METER_H
+#pragma once
 
 #include <sys/param.h>
 
@@ -32,5 +31,3 @@ static inline void meter_report(const struct meter *meter, struct player *player
     double microseconds = (double)(meter->now - player->measure_from) / MICROSECOND;
     player_report(player, (double)meter->messages / microseconds);
 }
-
-#endif

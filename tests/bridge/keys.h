@@ -1,6 +1,5 @@
 /* Keys that exist only for these tests: an operator, its account, and a user of that. */
-#ifndef TESTS_BRIDGE_KEYS_H
-#define TESTS_BRIDGE_KEYS_H
+#pragma once
 
 #define OPERATOR_JWT                                                                               \
     "eyJ0eXAiOiJKV1QiLCJhbGciOiJlZDI1NTE5LW5rZXkifQ.eyJpc3MiOiJPRE9MRFpZSEY2NzZQRVNERElaVjVDTlV"   \
@@ -23,5 +22,3 @@
     "0lLVjZENkdQS0JSNDZNWE1IQTdVQldVUDdaSzVFIiwibmF0cyI6eyJzdWJzIjotMSwiZGF0YSI6LTEsInBheWxvYWQ"   \
     "iOi0xLCJ0eXBlIjoidXNlciIsInZlcnNpb24iOjJ9fQ.uI7wmc4JIBTO_OdQZS7ODiw2Bgh3xZq0CWvA1PWXpMpGDH"   \
     "7VTHcEy-NQWVrCZzaIUNJ2cDhDmQ4dRnD24Wh3Aw"
-
-#endif

@@ -1,7 +1,6 @@
 /* Private buses and a NATS server on loopback. A WORLD_TEST begins with the buses EAST and WEST,
  * and with no server yet. */
-#ifndef TESTS_BRIDGE_WORLD_H
-#define TESTS_BRIDGE_WORLD_H
+#pragma once
 
 #include "tests/test_cli.h"
 
@@ -64,5 +63,3 @@ void publish_raw(const char *headers, const char *payload);
 
 /* CHANNEL's only subscription has nothing left. */
 void await_empty(enum site site);
-
-#endif
