@@ -1,5 +1,5 @@
 # `make bench` prints the table; BENCH_ARGS passes options (try --help).
-# ZeroMQ, iceoryx and Redis enter if they are installed, and Aeron if AERON names its install prefix.
+# ZeroMQ, iceoryx, Redis and pyzmq enter if they are installed, and Aeron if AERON names its prefix.
 AERON ?=
 BENCH_ARGS ?=
 # Payloads are written and read with the widest vectors that this machine has.
@@ -11,7 +11,7 @@ ICEORYX_INCLUDE ?= $(patsubst %/iceoryx_binding_c,%,$(lastword \
 
 PERF_ABSENT :=
 PERF_PEER_FLAGS :=
-PERF_LIBRARIES := -pthread
+PERF_LIBRARIES := -pthread -lm
 
 ifneq ($(wildcard /usr/include/zmq.h),)
 PERF_LIBRARIES += -lzmq
@@ -49,7 +49,8 @@ PERF_CHOICES := $(BUILD)/obj/perf/choices
 
 # `lanebus bench` has the same driver, built for any CPU and without the peers.
 DRIVER_SOURCES := cpus folders memory payload placement player process run series service \
-    lanebus/bus lanebus/receiver lanebus/sender transports/socket workloads/latency workloads/stream
+    lanebus/bus lanebus/receiver lanebus/sender report/svg \
+    transports/socket workloads/latency workloads/stream
 $(BUILD)/bin/lanebus: $(DRIVER_SOURCES:%=$(BUILD)/obj/driver/%.o)
 
 $(BUILD)/obj/driver/%.o: perf/%.c | $(filter deps,$(MAKECMDGOALS))
@@ -58,12 +59,23 @@ $(BUILD)/obj/driver/%.o: perf/%.c | $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: bench bench-smoke perf-force
 
+ifneq ($(and $(wildcard /usr/lib/python3/dist-packages/zmq),$(wildcard /usr/include/python3*/Python.h)),)
+PERF_PYTHON := --python 'env PYTHONPATH=$(PYTHON_SITE):bindings/python:bindings/python/tests \
+    LANEBUS_BUILD=$(BUILD) $(PYTHON) -BP perf/python.py'
+bench bench-smoke: $(PYTHON_SITE)
+endif
+
+# Python's own table comes first, unless rows are chosen, so that the summary ends the output.
 bench: $(PERF)
-	$(PERF) $(BENCH_ARGS)
+	$(if $(and $(PERF_PYTHON),$(if $(filter -r% --rows%,$(BENCH_ARGS)),,all)),$(MAKE) bench-python)
+	$(PERF) $(PERF_PYTHON) $(BENCH_ARGS)
+
+PERF_BRIEFLY := --rounds 1 --warm-up 2ms --duration 5ms --shrink 20
 
 # Shows that every row works. Its figures mean nothing.
 bench-smoke: $(PERF)
-	$(PERF) --rounds 1 --warm-up 2ms --duration 5ms --shrink 20
+	$(PERF) $(PERF_PYTHON) $(PERF_BRIEFLY) --svg $(BUILD)/smoke.svg
+	$(PERF) $(PERF_BRIEFLY) --rows poll,stream-64,qos --size 77 --producers 2 --consumers 3
 
 # Rewritten only when the peers or flags change, which then rebuilds the program.
 $(PERF_CHOICES): perf-force
@@ -74,5 +86,5 @@ $(PERF_CHOICES): perf-force
 $(PERF_OBJECTS): OBJECT_FLAGS = $(PERF_CFLAGS) $(PERF_PEER_FLAGS) -fno-plt
 $(PERF_OBJECTS): $(PERF_CHOICES)
 
-$(PERF): $(PERF_OBJECTS) $(SHARED_LIBRARY) | $(BUILD)/bin/lanebusd
+$(PERF): $(PERF_OBJECTS) $(SHARED_LIBRARY) | $(PROGRAMS)
 	$(LINK_CXX) $(PERF_OBJECTS) $(WITH_SHARED_LIBRARY) $(PERF_LIBRARIES) -o $@

@@ -1,6 +1,7 @@
 #include "perf/contest.h"
 
 #include <err.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -16,10 +17,28 @@ static struct run plan_run(const struct contest *contest, const struct entrant *
         .shape = contest->shape,
         .warm_up_ns = options->warm_up_ns,
         .duration_ns = options->duration_ns * (1 + contest->row->extra_length),
+        .python = options->python,
     };
     if (entrant->vary)
         entrant->vary(&run.shape);
     return run;
+}
+
+/* NULL if nothing is in its way. */
+static const char *obstacle_to(const struct run *run)
+{
+    const struct shape *shape = &run->shape;
+    unsigned topologies = run->transport->topologies & run->workload->topologies;
+    /* Their checks have no room for a second source. */
+    if (shape_loses_messages(shape) || shape->all_lanes)
+        topologies &= FAN_OUT;
+    if (shape_topology(shape) & ~topologies)
+        return "not measured with this many producers and consumers";
+    if (run->transport->max_size && shape->size > run->transport->max_size)
+        return "not measured at this size";
+    if (run->workload->needs_python && !run->python)
+        return "absent: see --python";
+    return NULL;
 }
 
 static void record(struct score *score, const struct workload *workload,
@@ -43,10 +62,9 @@ static void take_turn(struct contest *contest, struct score *score, const struct
 {
     const char *row = contest->row->name, *entrant = score->entrant->name;
     struct run run = plan_run(contest, score->entrant, options);
-    if (run.transport->max_size && run.shape.size > run.transport->max_size) {
-        score->excuse = "not measured at this size";
+    score->excuse = obstacle_to(&run);
+    if (score->excuse)
         return;
-    }
 
     struct result result;
     switch (run_once(&run, &result)) {
@@ -74,11 +92,14 @@ static void take_turn(struct contest *contest, struct score *score, const struct
 void contest_hold(struct contest *contest, const struct row *row, const struct options *options)
 {
     *contest = (struct contest){ .row = row, .shape = row->shape };
-    contest->shape.producers = MAX(row->shape.producers, 1);
-    contest->shape.consumers = MAX(row->shape.consumers, 1);
+    contest->shape.producers =
+        options->producers ? options->producers : MAX(row->shape.producers, 1);
+    contest->shape.consumers =
+        options->consumers ? options->consumers : MAX(row->shape.consumers, 1);
     if (options->size && row->shape.size)
         contest->shape.size = options->size;
     contest->shape.multitude = howmany(row->shape.multitude, options->shrink);
+    contest->shape.megabytes = howmany(row->shape.megabytes, options->shrink);
 
     for (const struct entrant *const *entrant = row->entrants; *entrant; entrant++)
         if (options_select_entrant(options, *entrant))
@@ -92,6 +113,23 @@ void contest_hold(struct contest *contest, const struct row *row, const struct o
         for (size_t i = 0; i < contest->score_count; i++)
             if (!contest->scores[i].excuse)
                 take_turn(contest, &contest->scores[i], options);
+}
+
+struct score *contest_score(struct contest *contest, const struct entrant *entrant,
+                            enum placement placement)
+{
+    for (struct score *score = contest->scores; score < contest->scores + contest->score_count;
+         score++)
+        if (score->entrant == entrant && score_has_figures(score, placement))
+            return score;
+    return NULL;
+}
+
+double contest_median(struct contest *contest, const struct entrant *entrant,
+                      enum placement placement)
+{
+    struct score *score = contest_score(contest, entrant, placement);
+    return score ? series_percentile(&score->figures[placement], 50) : NAN;
 }
 
 void contest_clear(struct contest *contest)

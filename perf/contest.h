@@ -25,3 +25,14 @@ struct contest {
 
 void contest_hold(struct contest *contest, const struct row *row, const struct options *options);
 void contest_clear(struct contest *contest);
+
+static inline bool score_has_figures(const struct score *score, enum placement placement)
+{
+    return !score->excuse && score->figures[placement].count > 0;
+}
+
+/* NULL, and NAN, if the entrant has no run in this placement. */
+struct score *contest_score(struct contest *contest, const struct entrant *entrant,
+                            enum placement placement);
+double contest_median(struct contest *contest, const struct entrant *entrant,
+                      enum placement placement);

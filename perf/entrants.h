@@ -145,6 +145,21 @@ static void at_a_tenth(struct shape *shape)
     shape->multitude = (shape->multitude + 9) / 10;
 }
 
+static void as_netstrings(struct shape *shape)
+{
+    shape->piping = PIPE_NETSTRINGS;
+}
+
+static void as_json(struct shape *shape)
+{
+    shape->piping = PIPE_JSON;
+}
+
+static void with_pyzmq(struct shape *shape)
+{
+    shape->pyzmq = true;
+}
+
 static const struct entrant lanebus = { "lanebus", &lanebus_transport, NULL };
 static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_batches };
 static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
@@ -176,17 +191,27 @@ static const struct entrant lanebus_8192 = { "lanebus-8192", &lanebus_transport,
 static const struct entrant stored_100k = { "lanebus-100k", &lanebus_transport, holding_100k };
 static const struct entrant stored_1m = { "lanebus-1M", &lanebus_transport, holding_1m };
 static const struct entrant tenth = { "lanebus-tenth", &lanebus_transport, at_a_tenth };
+static const struct entrant pub_sub = { "lanebus", &pub_sub_transport, NULL };
+static const struct entrant netstrings = { "lanebus-netstring", &pub_sub_transport, as_netstrings };
+static const struct entrant json = { "lanebus-json", &pub_sub_transport, as_json };
+static const struct entrant recording = { "lanebus", &recording_transport, NULL };
 
-static const struct entrant ring = { "ring", &ring_transport, NULL };
-static const struct entrant unix_socket = { "socket", &socket_transport, NULL };
-static const struct entrant zeromq = { "zeromq", &zeromq_transport, NULL };
-static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL };
-static const struct entrant iceoryx_64kb = { "iceoryx-64kB", &iceoryx_transport, at_64kb };
-static const struct entrant aeron = { "aeron", &aeron_transport, NULL };
-static const struct entrant mq = { "posix-mq", &mq_transport, NULL };
-static const struct entrant file_append = { "file-append", &synced_file_transport, NULL };
+static const struct entrant ring = { "ring", &ring_transport, NULL, ROLE_YARDSTICK };
+static const struct entrant unix_socket = { "socket", &socket_transport, NULL, ROLE_PEER };
+static const struct entrant zeromq = { "zeromq", &zeromq_transport, NULL, ROLE_PEER };
+static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL, ROLE_PEER };
+static const struct entrant iceoryx_64kb = { "iceoryx-64kB", &iceoryx_transport, at_64kb,
+                                             ROLE_YARDSTICK };
+static const struct entrant aeron = { "aeron", &aeron_transport, NULL, ROLE_PEER };
+static const struct entrant mq = { "posix-mq", &mq_transport, NULL, ROLE_PEER };
+static const struct entrant file_append = { "file-append", &synced_file_transport, NULL,
+                                            ROLE_YARDSTICK };
 static const struct entrant file_overwrite = { "file-overwrite", &synced_file_transport,
-                                               overwriting };
-static const struct entrant redis = { "redis", &redis_transport, NULL };
-static const struct entrant redis_128 = { "redis-128", &redis_transport, at_depth_128 };
-static const struct entrant redis_8192 = { "redis-8192", &redis_transport, at_depth_8192 };
+                                               overwriting, ROLE_YARDSTICK };
+static const struct entrant redis = { "redis", &redis_transport, NULL, ROLE_PEER };
+static const struct entrant redis_128 = { "redis-128", &redis_transport, at_depth_128, ROLE_PEER };
+static const struct entrant redis_8192 = { "redis-8192", &redis_transport, at_depth_8192,
+                                           ROLE_PEER };
+static const struct entrant cat = { "cat", &cat_transport, NULL, ROLE_PEER };
+static const struct entrant cat_file = { "cat", &cat_file_transport, NULL, ROLE_PEER };
+static const struct entrant pyzmq = { "pyzmq", &lanebus_transport, with_pyzmq, ROLE_PEER };

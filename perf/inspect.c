@@ -28,15 +28,24 @@ bool inspect_is_asleep(pid_t pid)
 }
 
 /* From the page tables: the counters behind "status" lag by hundreds of KiB. */
-int64_t inspect_private_memory(pid_t pid)
+static int64_t memory_of(pid_t pid, const char *field)
 {
-    static const char field[] = "Anonymous:";
     char text[2048] = "";
     read_head(pid, "smaps_rollup", text, sizeof text);
     const char *line = strstr(text, field);
     if (!line)
         errx(EXIT_FAILURE, "cannot read the memory of process %d", pid);
     return strtoll(line + strlen(field), NULL, 10) * 1024;
+}
+
+int64_t inspect_resident_memory(pid_t pid)
+{
+    return memory_of(pid, "Rss:");
+}
+
+int64_t inspect_private_memory(pid_t pid)
+{
+    return memory_of(pid, "Anonymous:");
 }
 
 int64_t inspect_cpu_time(pid_t pid)

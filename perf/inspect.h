@@ -11,5 +11,6 @@ bool inspect_is_asleep(pid_t pid);
 /* Of all its threads, in ns, by the scheduler's own count and not by sampled ticks. */
 int64_t inspect_cpu_time(pid_t pid);
 
-/* The part of its RSS that no file backs, in bytes. */
+/* In bytes: its RSS, and the part of that which no file backs. */
+int64_t inspect_resident_memory(pid_t pid);
 int64_t inspect_private_memory(pid_t pid);

@@ -24,13 +24,21 @@ static const char usage[] =
     "  -d, --duration TIME   measured part of a run (100ms)\n"
     "  -w, --warm-up TIME    unmeasured part before it (100ms)\n"
     "  -s, --size BYTES      another message size for every row\n"
-    "  -k, --shrink N        divide the numbers in the scale rows by N\n"
+    "  -p, --producers N     another number of producers for every row\n"
+    "  -c, --consumers N     another number of consumers for every row\n"
+    "  -k, --shrink N        divide the work of the rows that do a fixed amount by N\n"
+    "      --python COMMAND  how to run perf/python.py, for the python row\n"
+    "      --svg FILE        plot lanebus against the best peer of each row\n"
     "  -v, --verbose         show each run on stderr\n"
     "  -l, --list            list the rows and their entrants\n"
     "  -h, --help\n"
     "\n"
     "The rows that persist write to $TMPDIR if that is on a disk, else to /var/tmp.\n"
     "Exits with 1 if a run failed. A missed target is reported, and is no failure.\n";
+
+static const char short_options[] = "r:e:n:d:w:s:p:c:k:vlh";
+
+enum { KEY_PYTHON = 256, KEY_SVG };
 
 static const struct option long_options[] = {
     { "rows", required_argument, NULL, 'r' },
@@ -39,6 +47,10 @@ static const struct option long_options[] = {
     { "duration", required_argument, NULL, 'd' },
     { "warm-up", required_argument, NULL, 'w' },
     { "size", required_argument, NULL, 's' },
+    { "producers", required_argument, NULL, 'p' },
+    { "consumers", required_argument, NULL, 'c' },
+    { "python", required_argument, NULL, KEY_PYTHON },
+    { "svg", required_argument, NULL, KEY_SVG },
     { "verbose", no_argument, NULL, 'v' },
     { "list", no_argument, NULL, 'l' },
     { "help", no_argument, NULL, 'h' },
@@ -65,7 +77,7 @@ static int64_t parse_time(const char *option, const char *text)
 
 static void list_rows(void)
 {
-    for (const struct row *row = rows; row->name; row++) {
+    for (const struct row *row = rows; row < rows + row_count; row++) {
         printf("%-17s", row->name);
         for (const struct entrant *const *entrant = row->entrants; *entrant; entrant++)
             printf(" %s%s", (*entrant)->name, (*entrant)->transport ? "" : " (absent)");
@@ -85,7 +97,7 @@ static bool matches(const char *patterns, const char *name)
 
 static bool selects_anything(const struct options *options)
 {
-    for (const struct row *row = rows; row->name; row++)
+    for (const struct row *row = rows; row < rows + row_count; row++)
         if (options_select_row(options, row))
             return true;
     return false;
@@ -114,7 +126,7 @@ struct options options_parse(int argc, char **argv)
         .warm_up_ns = 100 * MILLISECOND, /* enough to touch a whole lap of fresh pages */
         .duration_ns = 100 * MILLISECOND,
     };
-    for (int key; (key = getopt_long(argc, argv, "r:e:n:d:w:s:k:vlh", long_options, NULL)) != -1;) {
+    for (int key; (key = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;) {
         switch (key) {
         case 'r':
             options.rows = optarg;
@@ -133,6 +145,18 @@ struct options options_parse(int argc, char **argv)
             break;
         case 's':
             options.size = parse_number("--size", optarg, PAYLOAD_MIN_SIZE, 8 << 20);
+            break;
+        case 'p':
+            options.producers = parse_number("--producers", optarg, 1, MAX_PRODUCERS);
+            break;
+        case 'c':
+            options.consumers = parse_number("--consumers", optarg, 1, MAX_CONSUMERS);
+            break;
+        case KEY_PYTHON:
+            options.python = optarg;
+            break;
+        case KEY_SVG:
+            options.svg = optarg;
             break;
         case 'k':
             options.shrink = parse_number("--shrink", optarg, 1, 10000);

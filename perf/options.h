@@ -7,8 +7,11 @@ struct options {
     const char *rows, *entrants; /* shell patterns, separated by commas */
     unsigned rounds;
     int64_t warm_up_ns, duration_ns;
-    size_t size;     /* replaces each row's own, unless it is 0 */
-    unsigned shrink; /* divides the numbers in the scale rows */
+    /* Each of these replaces a row's own, unless it is 0. */
+    size_t size;
+    unsigned producers, consumers;
+    unsigned shrink;          /* divides the work of the rows that do a fixed amount */
+    const char *python, *svg; /* or NULL */
     bool verbose;
 };
 

@@ -45,9 +45,8 @@ static inline void tally_skip(struct tally *tally, uint64_t count)
     tally->next[0] += count;
 }
 
-static inline void payload_write_as(struct tally *tally, unsigned source, void *data)
+static inline void payload_fill(const struct tally *tally, void *data, uint64_t stamp)
 {
-    const uint64_t stamp = tally->next[source]++;
     const payload_vector zeros = { 0 }, stamps = zeros + stamp;
     unsigned char *at = (unsigned char *)data;
     size_t left = tally->touched;
@@ -58,6 +57,11 @@ static inline void payload_write_as(struct tally *tally, unsigned source, void *
         memcpy(at, &stamp, sizeof stamp);
     for (; left > 0; at++, left--)
         *at = (unsigned char)stamp;
+}
+
+static inline void payload_write_as(struct tally *tally, unsigned source, void *data)
+{
+    payload_fill(tally, data, tally->next[source]++);
 }
 
 static inline void payload_write(struct tally *tally, void *data)

@@ -2,16 +2,25 @@
 
 #include "perf/clock.h"
 #include "perf/entrants.h"
+#include "perf/memory.h"
 #include "perf/workload.h"
 
 static const char aeron_cap[] =
     "Aeron's driver sleeps 300 us between rounds, which may cap its rate.";
 
+static const char aeron_fragments[] =
+    "Aeron copies a message this large in fragments, and its driver's sleep may cap its rate.";
+
+static const char cat_terms[] = "Two of cat, with a FIFO between them, stand in for pub and sub.";
+
+static const char recording_terms[] =
+    "From the command's start to its end. The other end is the library, or for cat a pipe.";
+
 static const char mq_terms[] =
     "POSIX mq has no acknowledgements. It is as deep as this host allows, which is often 10.";
 
 static const char scale_terms[] =
-    "To open all, pass a first message through all, close all, and clean up after a kill;\n"
+    "To open all, pass messages through all, close all, and clean up after a kill;\n"
     "  then what all add to /dev/shm, and to the private RSS of the daemon and the client.";
 
 const struct row rows[] = {
@@ -42,6 +51,15 @@ const struct row rows[] = {
         .targets = { { &request, SPEED_AT_LEAST, 0, &lanebus } },
     },
     {
+        .name = "latency",
+        .title = "One way at 50 kHz, polling",
+        .workload = &latency_workload,
+        .shape = { .size = 64, .waiting = WAIT_POLL, .period_ns = 20 * MICROSECOND },
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
         .name = "wake",
         .title = "Wake-up at 1 kHz",
         .workload = &latency_workload,
@@ -60,6 +78,36 @@ const struct row rows[] = {
         .targets = { { &lanebus, TIME_AT_MOST, 1.1, &unix_socket } },
     },
     {
+        .name = "burst",
+        .title = "The last of 100 messages that are sent every 200 us, polling",
+        .workload = &latency_workload,
+        .shape = { .size = 64, .waiting = WAIT_POLL, .period_ns = 200 * MICROSECOND, .burst = 100 },
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
+        .name = "burst-block",
+        .title = "The last of 100 messages that are sent every 200 us, blocking",
+        .workload = &latency_workload,
+        .shape = { .size = 64,
+                   .waiting = WAIT_BLOCK,
+                   .period_ns = 200 * MICROSECOND,
+                   .burst = 100 },
+        .entrants = { &lanebus, &ring, &zeromq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &zeromq },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
+        .name = "stream-8",
+        .title = "Stream",
+        .workload = &stream_workload,
+        .shape = { .size = 8 },
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
         .name = "stream-64",
         .title = "Stream",
         .workload = &stream_workload,
@@ -75,6 +123,15 @@ const struct row rows[] = {
         .shape = { .size = 200 },
         .entrants = { &lanebus, &batch, &ring, &aeron },
         .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron } },
+    },
+    {
+        .name = "stream-333",
+        .title = "Stream",
+        .workload = &stream_workload,
+        .shape = { .size = 333 },
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
     },
     {
         .name = "stream-1k",
@@ -105,6 +162,39 @@ const struct row rows[] = {
         .note = aeron_cap,
     },
     {
+        .name = "stream-70k",
+        .title = "Stream",
+        .workload = &stream_workload,
+        .shape = { .size = 70000 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+        .note = aeron_fragments,
+    },
+    {
+        .name = "stream-1m",
+        .title = "Stream",
+        .workload = &stream_workload,
+        .shape = { .size = (1 << 20) + 1 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+        .note = aeron_fragments,
+    },
+    {
+        .name = "stream-8m",
+        .title = "Stream",
+        .workload = &stream_workload,
+        .shape = { .size = 8 << 20 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+        .note = aeron_fragments,
+    },
+    {
         .name = "fan-in",
         .title = "4 producers to 1, in one order",
         .workload = &stream_workload,
@@ -121,12 +211,42 @@ const struct row rows[] = {
         .targets = { { &lanebus, SPEED_AT_LEAST, 1.5, &aeron } },
     },
     {
+        .name = "fan-in-3",
+        .title = "3 producers to 1, in one order",
+        .workload = &stream_workload,
+        .shape = { .size = 100, .producers = 3 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
+        .name = "fan-in-30",
+        .title = "30 producers to 1, in one order",
+        .workload = &stream_workload,
+        .shape = { .size = 64, .producers = 30 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
+    },
+    {
         .name = "fan-out",
         .title = "1 producer to 8",
         .workload = &stream_workload,
         .shape = { .size = 64, .consumers = 8 },
         .entrants = { &lanebus, &batch, &ring, &aeron, &zeromq },
         .targets = { { &lanebus, SPEED_AT_LEAST, 1.2, &aeron } },
+    },
+    {
+        .name = "mesh",
+        .title = "5 producers to 5, in one order",
+        .workload = &stream_workload,
+        .shape = { .size = 100, .producers = 5, .consumers = 5 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &ring, &aeron },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 0, &aeron },
+                     { &lanebus, SPEED_AT_LEAST, 0, &ring } },
     },
     {
         .name = "sleepers-8",
@@ -247,6 +367,77 @@ const struct row rows[] = {
         .targets = { { &cpp, TIME_AT_MOST, 1.03, &lanebus } },
     },
     {
+        .name = "python",
+        .title = "Stream, from Python",
+        .workload = &python_workload,
+        .shape = { .size = 64, .megabytes = 32 },
+        .max_rounds = 7,
+        .entrants = { &lanebus, &pyzmq },
+        .targets = { { &lanebus, SPEED_AT_LEAST, 3, &pyzmq } },
+    },
+    {
+        .name = "pipe-64",
+        .title = "Lines through lanebus pub and lanebus sub",
+        .workload = &stream_workload,
+        .shape = { .size = 64 },
+        .max_rounds = 7,
+        .entrants = { &pub_sub, &netstrings, &json, &cat },
+        .targets = { { &pub_sub, SPEED_AT_LEAST, 0, &cat },
+                     { &netstrings, SPEED_AT_LEAST, 0, &cat },
+                     { &json, SPEED_AT_LEAST, 0, &cat } },
+        .note = cat_terms,
+    },
+    {
+        .name = "pipe-3k",
+        .title = "Lines through lanebus pub and lanebus sub",
+        .workload = &stream_workload,
+        .shape = { .size = 3000 },
+        .max_rounds = 7,
+        .entrants = { &pub_sub, &netstrings, &json, &cat },
+        .targets = { { &pub_sub, SPEED_AT_LEAST, 0, &cat },
+                     { &netstrings, SPEED_AT_LEAST, 0, &cat },
+                     { &json, SPEED_AT_LEAST, 0, &cat } },
+        .note = cat_terms,
+    },
+    {
+        .name = "record-64",
+        .title = "lanebus record, to a file in memory",
+        .workload = &record_workload,
+        .shape = { .size = 64, .megabytes = 100 },
+        .max_rounds = 5,
+        .entrants = { &recording, &cat_file },
+        .targets = { { &recording, SPEED_AT_LEAST, 0, &cat_file } },
+    },
+    {
+        .name = "record-3k",
+        .title = "lanebus record, to a file in memory",
+        .workload = &record_workload,
+        .shape = { .size = 3000, .megabytes = 300 },
+        .max_rounds = 5,
+        .entrants = { &recording, &cat_file },
+        .targets = { { &recording, SPEED_AT_LEAST, 0, &cat_file } },
+        .note = recording_terms,
+    },
+    {
+        .name = "replay-64",
+        .title = "lanebus replay, from a file in memory",
+        .workload = &replay_workload,
+        .shape = { .size = 64, .megabytes = 100 },
+        .max_rounds = 5,
+        .entrants = { &recording, &cat_file },
+        .targets = { { &recording, SPEED_AT_LEAST, 0, &cat_file } },
+    },
+    {
+        .name = "replay-3k",
+        .title = "lanebus replay, from a file in memory",
+        .workload = &replay_workload,
+        .shape = { .size = 3000, .megabytes = 300 },
+        .max_rounds = 5,
+        .entrants = { &recording, &cat_file },
+        .targets = { { &recording, SPEED_AT_LEAST, 0, &cat_file } },
+        .note = recording_terms,
+    },
+    {
         .name = "persist-single",
         .title = "Persistent send, one at a time",
         .workload = &durable_send_workload,
@@ -298,12 +489,25 @@ const struct row rows[] = {
         .targets = { { &lanebus, TIME_AT_MOST, 200, NULL } },
     },
     {
+        .name = "close-producer",
+        .title = "Closing a producer on a channel that stays",
+        .workload = &close_sender_workload,
+        .entrants = { &lanebus },
+    },
+    {
+        .name = "close-consumer",
+        .title = "Closing a consumer on a channel that stays",
+        .workload = &close_receiver_workload,
+        .entrants = { &lanebus },
+    },
+    {
         .name = "scale-channels",
         .title = "Channels on a bus, each with a producer and a consumer",
         .workload = &scale_workload,
         .shape = { .multiplied = MANY_CHANNELS, .multitude = 10000 },
         .max_rounds = 3,
         .entrants = { &tenth, &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 10, &tenth } },
     },
     {
         .name = "scale-producers",
@@ -311,6 +515,7 @@ const struct row rows[] = {
         .workload = &scale_workload,
         .shape = { .multiplied = MANY_PRODUCERS, .multitude = 256 },
         .entrants = { &tenth, &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 10, &tenth } },
     },
     {
         .name = "scale-consumers",
@@ -318,6 +523,16 @@ const struct row rows[] = {
         .workload = &scale_workload,
         .shape = { .multiplied = MANY_CONSUMERS, .multitude = 1024 },
         .entrants = { &tenth, &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 10, &tenth } },
+    },
+    {
+        .name = "scale-backlog",
+        .title = "Messages that wait in a channel",
+        .workload = &scale_workload,
+        .shape = { .multiplied = MANY_MESSAGES, .multitude = 1000000, .max_messages = 1000000 },
+        .max_rounds = 5,
+        .entrants = { &tenth, &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 10, &tenth } },
         .note = scale_terms,
     },
     {
@@ -330,5 +545,32 @@ const struct row rows[] = {
         .entrants = { &lanebus },
         .targets = { { &lanebus, TIME_AT_MOST, 0.1, NULL } },
     },
-    { 0 },
+    {
+        .name = "channel-memory",
+        .title = "Backed memory of an idle channel that has carried one message",
+        .workload = &channel_memory_workload,
+        .shape = { .size = 64 },
+        .max_rounds = 1,
+        .entrants = { &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 256, NULL } },
+    },
+    {
+        .name = "daemon-memory",
+        .title = "The daemon's RSS, with one channel and 100 consumers",
+        .workload = &daemon_memory_workload,
+        .shape = { .size = 64, .consumers = 100 },
+        .max_rounds = 3,
+        .entrants = { &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 8, NULL } },
+    },
+    {
+        .name = "library-size",
+        .title = "The client library, stripped",
+        .workload = &library_size_workload,
+        .max_rounds = 1,
+        .entrants = { &lanebus },
+        .targets = { { &lanebus, TIME_AT_MOST, 150, NULL } },
+    },
 };
+
+const size_t row_count = COUNT_OF(rows);

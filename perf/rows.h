@@ -6,10 +6,17 @@
 #define MAX_ENTRANTS 8
 #define MAX_TARGETS  4
 
+enum role {
+    ROLE_OURS,
+    ROLE_PEER,      /* what a user might choose instead, for the same work */
+    ROLE_YARDSTICK, /* a floor, or a peer at other work */
+};
+
 struct entrant {
     const char *name;
     const struct transport *transport; /* NULL if it was not built */
     void (*vary)(struct shape *shape); /* optional: how its work differs from the row's */
+    enum role role;
 };
 
 enum bound {
@@ -17,6 +24,7 @@ enum bound {
     TIME_AT_MOST,   /* `limit` times the reference's; without one, `limit` in the row's unit */
 };
 
+/* In a row whose workload has parts, it holds for the part that comes off worst. */
 struct target {
     const struct entrant *subject;
     enum bound bound;
@@ -36,5 +44,5 @@ struct row {
     const char *note;
 };
 
-/* Ends with a row that has no name. */
 extern const struct row rows[];
+extern const size_t row_count;

@@ -9,7 +9,8 @@ struct run {
     const struct transport *transport;
     struct shape shape;
     int64_t warm_up_ns, duration_ns;
-    bool unpinned; /* the scheduler places the players, and their placement is not probed */
+    const char *python; /* the command that runs perf/python.py, or NULL */
+    bool unpinned;      /* the scheduler places the players, and their placement is not probed */
 };
 
 #define MAX_PARTS 8

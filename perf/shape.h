@@ -17,7 +17,13 @@ enum waiting {
     WAIT_DESCRIPTOR, /* in poll(), as an event loop does */
 };
 
-enum multiplied { MANY_CHANNELS, MANY_PRODUCERS, MANY_CONSUMERS };
+enum multiplied { MANY_CHANNELS, MANY_PRODUCERS, MANY_CONSUMERS, MANY_MESSAGES };
+
+/* How messages lie in a pipe. JSON is only written: what feeds it reads lines. */
+enum piping { PIPE_LINES, PIPE_NETSTRINGS, PIPE_JSON };
+
+/* Bits, for what a transport or a workload can do beyond one producer and one consumer. */
+enum topology { FAN_IN = 1, FAN_OUT = 2, MESH = 4, ANY_TOPOLOGY = FAN_IN | FAN_OUT | MESH };
 
 struct shape {
     size_t size;
@@ -30,6 +36,9 @@ struct shape {
     unsigned burst;    /* messages that a workload sends at a time; 0 leaves it to the size */
     bool persistent;   /* a transport's send returns only when its messages are on disk */
     bool overwrite;    /* the synced file writes into space that it has written before */
+    enum piping piping;
+    unsigned megabytes; /* of payload, for a workload that moves a fixed amount */
+    bool pyzmq;         /* Python uses that instead of lanebus */
 
     /* These ask for features that only lanebus has. */
     bool batch;        /* use the batch calls */
@@ -53,6 +62,20 @@ struct shape {
     unsigned sender_threads, max_messages, ttl_ms;
     int64_t max_bytes;
 };
+
+/* 0 for one producer and one consumer. */
+static inline unsigned shape_topology(const struct shape *shape)
+{
+    if (shape->producers > 1)
+        return shape->consumers > 1 ? MESH : FAN_IN;
+    return shape->consumers > 1 ? FAN_OUT : 0;
+}
+
+/* How many messages make its `megabytes`. */
+static inline size_t shape_message_count(const struct shape *shape)
+{
+    return ((size_t)shape->megabytes * 1000000 + shape->size - 1) / shape->size;
+}
 
 static inline bool shape_loses_messages(const struct shape *shape)
 {

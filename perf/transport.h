@@ -31,6 +31,7 @@ struct receiver;
 /* The calls come in this order. Those marked optional may be NULL. */
 struct transport {
     size_t max_size; /* of a message; 0 if no limit matters */
+    unsigned topologies;
 
     /* Optional. Starts the transport's daemon, which the driver ends after the run. Returns its
      * pid, 0 if the host has no room for a private one, or -1. */
@@ -65,6 +66,8 @@ extern const struct transport lanebus_set_transport, lanebus_request_transport;
 extern const struct transport lanebus_cpp_transport;
 extern const struct transport ring_transport, socket_transport, mq_transport;
 extern const struct transport synced_file_transport;
+extern const struct transport pub_sub_transport, cat_transport;
+extern const struct transport recording_transport, cat_file_transport;
 extern const struct transport zeromq_transport __attribute__((weak));
 extern const struct transport iceoryx_transport __attribute__((weak));
 extern const struct transport redis_transport __attribute__((weak));

@@ -5,32 +5,16 @@
 
 #include "cli/bench/documents.h"
 #include "cli/bench/words.h"
+#include "perf/report/svg.h"
 
-enum { WIDTH = 800, HEIGHT = 460, MARGIN = 24, LEFT = 80, RIGHT = 760, TOP = 112, BOTTOM = 400 };
+enum { WIDTH = 800, HEIGHT = 460, LEFT = 80, RIGHT = 760, TOP = 112, BOTTOM = 400 };
 enum { LEGEND_Y = 86, LEGEND_STEP = 172, POINTS_PER_NINE = 40 };
 
-/* It brings its own background, because a page's theme need not be the browser's. */
 static const char style[] =
-    "<style>\n"
-    "text { font: 13px system-ui, Helvetica, Arial, sans-serif; fill: #57606a }\n"
-    ".title { font-size: 17px; font-weight: 600 }\n"
-    ".title, .legend { fill: #1f2328 }\n"
-    ".card { fill: #fff; stroke: #d0d7de }\n"
-    ".grid { stroke: #d8dee4 }\n"
-    ".minor { stroke-opacity: 0.35 }\n"
     ".curve { fill: none; stroke: currentColor; stroke-width: 2.25; stroke-linejoin: round }\n"
-    ".sleeping { stroke-dasharray: 7 4 }\n"
-    ".lanebus { color: #0969da }\n"
-    ".socket { color: #d1570a }\n"
-    "@media (prefers-color-scheme: dark) {\n"
-    "  text { fill: #9da7b3 }\n"
-    "  .title, .legend { fill: #e6edf3 }\n"
-    "  .card { fill: #0d1117; stroke: #30363d }\n"
-    "  .grid { stroke: #30363d }\n"
-    "  .lanebus { color: #58a6ff }\n"
-    "  .socket { color: #f0883e }\n"
-    "}\n"
-    "</style>\n";
+    ".sleeping { stroke-dasharray: 7 4 }\n";
+
+static const char *const colours[CARRIERS] = { "blue", "orange" };
 
 struct axes {
     int nines;           /* 3 ends at 99.9% */
@@ -110,7 +94,8 @@ static void draw_trial(FILE *file, const struct axes *axes, const struct trial *
     const char *carrier = carrier_names[trial->carrier], *test = test_names[trial->test];
     double end = nines_of(trial), x = x_of(axes, end), y = y_of(axes, decades_at(trial, 100));
 
-    fprintf(file, "<g class='%s'>\n<polyline class='curve %s' points='", carrier, test);
+    fprintf(file, "<g class='%s'>\n<polyline class='curve %s' points='", colours[trial->carrier],
+            test);
     for (int point = 0; point < end * POINTS_PER_NINE; point++) {
         double nines = (double)point / POINTS_PER_NINE;
         fprintf(file, "%.1f,%.1f ", x_of(axes, nines),
@@ -127,12 +112,8 @@ static void draw_trial(FILE *file, const struct axes *axes, const struct trial *
 
 static void draw_heading(FILE *file, const struct trials *trials, const struct plan *plan)
 {
-    static const char title[] = "One-way latency: lanebus and a Unix socket";
-    fprintf(file, "<title>%s</title>\n%s", title, style);
-    fprintf(file, "<rect class='card' x='0.5' y='0.5' width='%d' height='%d' rx='6'/>\n", WIDTH - 1,
-            HEIGHT - 1);
-    fprintf(file, "<text class='title' x='%d' y='34'>%s</text>\n", MARGIN, title);
-    fprintf(file, "<text x='%d' y='56'>%" PRIu64 " sends per second, ", MARGIN, plan->rate);
+    svg_begin(file, WIDTH, HEIGHT, "One-way latency: lanebus and a Unix socket", style);
+    fprintf(file, "<text x='%d' y='56'>%" PRIu64 " sends per second, ", SVG_MARGIN, plan->rate);
     describe_plan(file, plan);
     bool any_behind = false;
     for (size_t i = 0; i < trials->latency_count; i++)
@@ -143,15 +124,11 @@ static void draw_heading(FILE *file, const struct trials *trials, const struct p
 int document_svg(FILE *file, const struct trials *trials, const struct plan *plan)
 {
     struct axes axes = fit_axes(trials);
-    fprintf(file,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
-            "role='img'>\n",
-            WIDTH, HEIGHT, WIDTH, HEIGHT);
     draw_heading(file, trials, plan);
     draw_latency_axis(file, &axes);
     draw_percentile_axis(file, &axes);
     for (size_t i = 0; i < trials->latency_count; i++)
         draw_trial(file, &axes, &trials->each[i], (int)i);
-    fputs("</svg>\n", file);
+    svg_end(file);
     return EXIT_SUCCESS;
 }

@@ -15,22 +15,26 @@
 
 static struct lanebus *bus;
 
-pid_t bus_start(const char *directory, const struct shape *shape)
+char *bus_program(const char *name)
 {
     char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
-        warn("cannot find this program's folder");
-        return -1;
-    }
-    char *beside = format("%s/lanebusd", dirname(self));
-    char *program = access(beside, X_OK) == 0 ? beside : "lanebusd";
+    char *beside = self ? format("%s/%s", dirname(self), name) : NULL;
+    free(self);
+    if (beside && access(beside, X_OK) == 0)
+        return beside;
+    free(beside);
+    return format("%s", name);
+}
+
+pid_t bus_start(const char *directory, const struct shape *shape)
+{
+    char *program = bus_program("lanebusd");
     char *state =
         format("LANEBUS_STATE_DIR=%s/%sstate", directory, shape->persistent ? DISK_LINK "/" : "");
     pid_t daemon = service_start(directory, (char *[]){ program, "--dir", (char *)directory, NULL },
                                  (char *[]){ state, NULL });
     free(state);
-    free(beside);
-    free(self);
+    free(program);
     return daemon;
 }
 

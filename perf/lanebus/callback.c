@@ -56,6 +56,7 @@ static void close_receiver(struct receiver *receiver)
 }
 
 const struct transport lanebus_callback_transport = {
+    .topologies = ANY_TOPOLOGY,
     .start = bus_start,
     .attach = bus_attach,
     .open_receiver = open_receiver,

@@ -70,6 +70,7 @@ void receive_singly(receiver *self, tally *tally, size_t count)
 
 constinit const transport lanebus_cpp_transport = {
     .max_size = 0,
+    .topologies = 0,
     .start = bus_start,
     .attach = attach,
     .open_receiver = open_receiver,

@@ -1,4 +1,5 @@
 /* perf/transports/aeron.c: Aeron's C client over aeron:ipc, writing in place with try_claim.
+ * A message that is larger than the MTU is copied in, as fragments, and assembled on arrival.
  * Publications are exclusive unless several producers need one order. Aeron can only poll. */
 #include <aeronc.h>
 #include <err.h>
@@ -9,22 +10,27 @@
 #include "perf/service.h"
 #include "perf/transport.h"
 
-/* The largest that Aeron allows, so that no message is fragmented. */
+/* The largest that Aeron allows, so that few messages are fragmented. */
 #define MTU               65504
 #define FRAME_HEADER_SIZE 32
+#define CLAIM_MAX         (MTU - FRAME_HEADER_SIZE)
 
 /* A publication may run half a term ahead in each round of the driver; longer terms are colder. */
 #define TERM_LENGTH (32 << 20)
+/* A term must have room for this many. */
+#define MESSAGES_PER_TERM 8
 
 struct sender {
     struct link link;
     aeron_exclusive_publication_t *exclusive; /* one of these two is NULL */
     aeron_publication_t *shared;
+    unsigned char *payload; /* NULL if messages are written in place */
 };
 
 struct receiver {
     struct link link;
     aeron_subscription_t *subscription;
+    aeron_fragment_assembler_t *assembler; /* made by the first receive that needs it */
 };
 
 static aeron_context_t *context;
@@ -93,7 +99,12 @@ static void hear_driver(void)
 static struct sender *open_sender(const struct link *link)
 {
     struct sender *sender = allocate(sizeof *sender);
-    char *uri = format("aeron:ipc?term-length=%d|mtu=%d", TERM_LENGTH, MTU);
+    size_t term_length = TERM_LENGTH;
+    while (term_length < MESSAGES_PER_TERM * link->shape.size)
+        term_length *= 2;
+    if (link->shape.size > CLAIM_MAX)
+        sender->payload = allocate(link->shape.size);
+    char *uri = format("aeron:ipc?term-length=%zu|mtu=%d", term_length, MTU);
     int32_t stream = (int32_t)link->number;
     sender->link = *link;
     if (link->shape.producers == 1 || link->shape.any_order) {
@@ -117,30 +128,58 @@ static int64_t try_claim(struct sender *sender, size_t size, aeron_buffer_claim_
                              : aeron_publication_try_claim(sender->shared, size, claim);
 }
 
-static void send_messages(struct sender *sender, struct tally *tally, size_t count)
+static int64_t try_offer(struct sender *sender, size_t size)
+{
+    return sender->exclusive
+               ? aeron_exclusive_publication_offer(sender->exclusive, sender->payload, size, NULL,
+                                                   NULL)
+               : aeron_publication_offer(sender->shared, sender->payload, size, NULL, NULL);
+}
+
+static void await_retry(const struct sender *sender, int64_t refusal)
+{
+    if (refusal == AERON_PUBLICATION_BACK_PRESSURED || refusal == AERON_PUBLICATION_NOT_CONNECTED)
+        link_idle(&sender->link);
+    else if (refusal != AERON_PUBLICATION_ADMIN_ACTION)
+        check((int)refusal, "send");
+}
+
+static void send_fragments(struct sender *sender, struct tally *tally, size_t count)
+{
+    for (; count > 0; count--) {
+        payload_write(tally, sender->payload);
+        for (int64_t result; (result = try_offer(sender, tally->size)) < 0;)
+            await_retry(sender, result);
+    }
+}
+
+static void send_in_place(struct sender *sender, struct tally *tally, size_t count)
 {
     for (; count > 0; count--) {
         aeron_buffer_claim_t claim;
-        for (int64_t result; (result = try_claim(sender, tally->size, &claim)) < 0;) {
-            if (result == AERON_PUBLICATION_BACK_PRESSURED ||
-                result == AERON_PUBLICATION_NOT_CONNECTED)
-                link_idle(&sender->link);
-            else if (result != AERON_PUBLICATION_ADMIN_ACTION)
-                check((int)result, "claim");
-        }
+        for (int64_t result; (result = try_claim(sender, tally->size, &claim)) < 0;)
+            await_retry(sender, result);
         payload_write(tally, claim.data);
         aeron_buffer_claim_commit(&claim);
     }
 }
 
+static void send_messages(struct sender *sender, struct tally *tally, size_t count)
+{
+    (sender->payload ? send_fragments : send_in_place)(sender, tally, count);
+}
+
 /* Closing the client closes its publications and subscriptions. */
 static void close_sender(struct sender *sender)
 {
+    free(sender->payload);
     free(sender);
 }
 
 static void close_receiver(struct receiver *receiver)
 {
+    if (receiver->assembler)
+        aeron_fragment_assembler_delete(receiver->assembler);
     free(receiver);
 }
 
@@ -171,7 +210,21 @@ static void on_fragment(void *tally, const uint8_t *data, size_t size, aeron_hea
     payload_read(tally, data, size);
 }
 
-static void receive_messages(struct receiver *receiver, struct tally *tally, size_t count)
+static void receive_fragments(struct receiver *receiver, struct tally *tally, size_t count)
+{
+    if (!receiver->assembler)
+        check(aeron_fragment_assembler_create(&receiver->assembler, on_fragment, tally),
+              "assembler");
+    /* So few that a poll cannot complete more messages than are wanted. */
+    size_t fragments = receiver->link.shape.any_order ? 1 : tally->size / CLAIM_MAX;
+    for (uint64_t end = tally_count(tally) + count; tally_count(tally) < end;)
+        if (!check(aeron_subscription_poll(receiver->subscription, aeron_fragment_assembler_handler,
+                                           receiver->assembler, fragments),
+                   "poll"))
+            link_idle(&receiver->link);
+}
+
+static void receive_whole(struct receiver *receiver, struct tally *tally, size_t count)
 {
     while (count > 0) {
         int taken = aeron_subscription_poll(receiver->subscription, on_fragment, tally, count);
@@ -181,8 +234,13 @@ static void receive_messages(struct receiver *receiver, struct tally *tally, siz
     }
 }
 
+static void receive_messages(struct receiver *receiver, struct tally *tally, size_t count)
+{
+    (tally->size > CLAIM_MAX ? receive_fragments : receive_whole)(receiver, tally, count);
+}
+
 const struct transport aeron_transport = {
-    .max_size = MTU - FRAME_HEADER_SIZE,
+    .topologies = ANY_TOPOLOGY,
     .start = start,
     .attach = attach,
     .open_receiver = open_receiver,

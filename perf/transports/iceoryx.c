@@ -200,6 +200,7 @@ static void close_receiver(struct receiver *receiver)
 }
 
 const struct transport iceoryx_transport = {
+    .topologies = FAN_OUT,
     .start = start,
     .attach = attach,
     .open_receiver = open_receiver,

@@ -137,6 +137,7 @@ static void clean_up(const char *directory, pid_t daemon)
 
 const struct transport mq_transport = {
     .max_size = DEFAULT_MAX_SIZE,
+    .topologies = FAN_OUT,
     .open_receiver = open_receiver,
     .open_sender = open_sender,
     .accept_senders = accept_senders,

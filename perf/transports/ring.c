@@ -219,6 +219,7 @@ static void close_receiver(struct receiver *receiver)
 }
 
 const struct transport ring_transport = {
+    .topologies = ANY_TOPOLOGY,
     .open_receiver = open_receiver,
     .open_sender = open_sender,
     .send = send_messages,

@@ -133,6 +133,7 @@ static void close_receiver(struct receiver *receiver)
 }
 
 const struct transport zeromq_transport = {
+    .topologies = FAN_IN | FAN_OUT,
     .attach = attach,
     .open_receiver = open_receiver,
     .open_sender = open_sender,

@@ -1,37 +1,47 @@
-/* perf/workloads/open.c: the time to open one more end of a link that exists. */
+/* perf/workloads/open.c: the time to open one more end of a link that exists, and to close it. */
 #include "perf/clock.h"
 #include "perf/player.h"
 #include "perf/workload.h"
 
-/* Each returns how long its open took. */
-static int64_t cycle_sender(struct player *player)
+struct cycle {
+    int64_t open_ns, close_ns;
+};
+
+/* Opens and closes an end of the kind that the player has. */
+static struct cycle cycle_end(struct player *player)
 {
     const struct transport *transport = player->run->transport;
-    int64_t start = clock_now();
-    struct sender *sender = transport->open_sender(&player->link);
-    int64_t time = clock_now() - start;
-    transport->close_sender(sender);
-    return time;
+    int64_t start = clock_now(), opened;
+    if (player->sender) {
+        struct sender *sender = transport->open_sender(&player->link);
+        opened = clock_now();
+        transport->close_sender(sender);
+    } else {
+        struct receiver *receiver = transport->open_receiver(&player->link);
+        opened = clock_now();
+        transport->close_receiver(receiver);
+    }
+    return (struct cycle){ opened - start, clock_now() - opened };
 }
 
-static int64_t cycle_receiver(struct player *player)
+static int64_t time_open(struct player *player)
 {
-    const struct transport *transport = player->run->transport;
-    int64_t start = clock_now();
-    struct receiver *receiver = transport->open_receiver(&player->link);
-    int64_t time = clock_now() - start;
-    transport->close_receiver(receiver);
-    return time;
+    return cycle_end(player).open_ns;
 }
 
-static void open_senders(struct player *player)
+static int64_t time_close(struct player *player)
 {
-    player_sample_times(player, cycle_sender);
+    return cycle_end(player).close_ns;
 }
 
-static void open_receivers(struct player *player)
+static void time_opens(struct player *player)
 {
-    player_sample_times(player, cycle_receiver);
+    player_sample_times(player, time_open);
+}
+
+static void time_closes(struct player *player)
+{
+    player_sample_times(player, time_close);
 }
 
 static void stand_by(struct player *player)
@@ -41,12 +51,24 @@ static void stand_by(struct player *player)
 
 const struct workload open_sender_workload = {
     .unit = "us",
-    .produce = open_senders,
+    .produce = time_opens,
     .consume = stand_by,
 };
 
 const struct workload open_receiver_workload = {
     .unit = "us",
     .produce = stand_by,
-    .consume = open_receivers,
+    .consume = time_opens,
+};
+
+const struct workload close_sender_workload = {
+    .unit = "us",
+    .produce = time_closes,
+    .consume = stand_by,
+};
+
+const struct workload close_receiver_workload = {
+    .unit = "us",
+    .produce = stand_by,
+    .consume = time_closes,
 };

@@ -41,6 +41,7 @@ static void work(struct player *player)
 const struct workload queue_workload = {
     .unit = "M/s",
     .is_rate = true,
+    .topologies = FAN_OUT,
     .produce = produce,
     .consume = work,
 };

@@ -1,8 +1,9 @@
-/* perf/workloads/scale.c: what many channels, producers or consumers cost, from open to clean-up.
- * One process has all the ends. Times are its CPU time and the daemon's, which busy cores change
- * little. */
+/* perf/workloads/scale.c: what many channels, producers, consumers or waiting messages cost, from
+ * open to clean-up. One process has all the ends. Times are its CPU time and the daemon's, which
+ * busy cores change little. */
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,17 +24,20 @@ static const char *const part_names[PARTS + 1] = { "open",  "pass",   "close", "
 struct ends {
     const struct shape *shape;
     unsigned channels, producers, consumers;
+    unsigned messages; /* from each producer, all sent before any is received */
     struct lanebus_producer **out;
     struct lanebus_consumer **in;
 };
 
 static struct ends plan_ends(const struct shape *shape)
 {
+    enum multiplied many = shape->multiplied;
     struct ends ends = {
         .shape = shape,
-        .channels = shape->multiplied == MANY_CHANNELS ? shape->multitude : 1,
-        .producers = shape->multiplied == MANY_CONSUMERS ? 1 : shape->multitude,
-        .consumers = shape->multiplied == MANY_PRODUCERS ? 1 : shape->multitude,
+        .channels = many == MANY_CHANNELS ? shape->multitude : 1,
+        .producers = many == MANY_CHANNELS || many == MANY_PRODUCERS ? shape->multitude : 1,
+        .consumers = many == MANY_CHANNELS || many == MANY_CONSUMERS ? shape->multitude : 1,
+        .messages = many == MANY_MESSAGES ? shape->multitude : 1,
     };
     ends.out = allocate(ends.producers * sizeof(struct lanebus_producer *));
     ends.in = allocate(ends.consumers * sizeof(struct lanebus_consumer *));
@@ -42,7 +46,7 @@ static struct ends plan_ends(const struct shape *shape)
 
 static void open_all(struct ends *ends)
 {
-    for (unsigned i = 0; i < ends->shape->multitude; i++) {
+    for (unsigned i = 0; i < MAX(ends->producers, ends->consumers); i++) {
         char *channel = format("channel-%u", i % ends->channels);
         if (i < ends->consumers)
             ends->in[i] = bus_open_consumer(ends->shape, channel, NULL);
@@ -52,18 +56,25 @@ static void open_all(struct ends *ends)
     }
 }
 
+static void receive_from(const struct ends *ends, unsigned consumer, unsigned producer)
+{
+    for (unsigned due = producer; due < producer + ends->messages; due++) {
+        struct lanebus_message message;
+        bus_check(lanebus_receive(ends->in[consumer], &message, 0), "receive");
+        if (message.size != sizeof due || memcmp(message.data, &due, sizeof due) != 0)
+            errx(EXIT_FAILURE, "consumer %u did not get message %u", consumer, due);
+    }
+}
+
+/* Each producer counts up from its own number. */
 static void pass_through_all(const struct ends *ends)
 {
     for (unsigned i = 0; i < ends->producers; i++)
-        bus_check(lanebus_send(ends->out[i], &i, sizeof i), "send");
-    for (unsigned i = 0; i < ends->consumers; i++) {
-        for (unsigned from = i % ends->channels; from < ends->producers; from += ends->channels) {
-            struct lanebus_message message;
-            bus_check(lanebus_receive(ends->in[i], &message, 0), "receive");
-            if (message.size != sizeof from || memcmp(message.data, &from, sizeof from) != 0)
-                errx(EXIT_FAILURE, "consumer %u did not get the message of producer %u", i, from);
-        }
-    }
+        for (unsigned number = i; number < i + ends->messages; number++)
+            bus_check(lanebus_send(ends->out[i], &number, sizeof number), "send");
+    for (unsigned i = 0; i < ends->consumers; i++)
+        for (unsigned from = i % ends->channels; from < ends->producers; from += ends->channels)
+            receive_from(ends, i, from);
 }
 
 static void close_all(struct ends *ends)

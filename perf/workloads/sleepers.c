@@ -109,12 +109,14 @@ static void sleep_between_messages(struct player *player)
 
 const struct workload send_cost_workload = {
     .unit = "us",
+    .topologies = FAN_OUT,
     .produce = time_sends,
     .consume = sleep_between_messages,
 };
 
 const struct workload spread_workload = {
     .unit = "us",
+    .topologies = FAN_OUT,
     .produce = time_spreads,
     .consume = sleep_between_messages,
 };
@@ -122,6 +124,7 @@ const struct workload spread_workload = {
 const struct workload idle_workload = {
     .unit = "% of a core",
     .ignores_placement = true,
+    .topologies = FAN_OUT,
     .produce = time_idling,
     .consume = sleep_between_messages,
 };

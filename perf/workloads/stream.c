@@ -42,6 +42,7 @@ static void consume(struct player *player)
 const struct workload stream_workload = {
     .unit = "M/s",
     .is_rate = true,
+    .topologies = ANY_TOPOLOGY,
     .produce = produce,
     .consume = consume,
 };

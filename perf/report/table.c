@@ -1,15 +1,14 @@
-#include "perf/report.h"
-
+/* perf/report/table.c: prints each row with all its figures. */
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "perf/clock.h"
 #include "perf/cpus.h"
 #include "perf/memory.h"
+#include "perf/report/report.h"
+#include "perf/report/verdict.h"
 #include "perf/workload.h"
-
-static const char *const placement_names[PLACEMENTS] = { "shared cache", "separate caches",
-                                                         "either placement" };
 
 struct column {
     const char *title;
@@ -36,22 +35,12 @@ static void print_titles(const struct column *columns, size_t count)
         printf(" %8s", columns[i].title);
 }
 
-static int decimals_for(double value)
-{
-    return (value < 100) + (value < 10) + (value < 1);
-}
-
 static void print_values(struct series *series, const struct column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         double value = series_percentile(series, columns[i].percent);
         printf(" %8.*f", decimals_for(value), value);
     }
-}
-
-static bool has_figures(const struct score *score, enum placement placement)
-{
-    return !score->excuse && score->figures[placement].count > 0;
 }
 
 static void print_heading(const struct score *first, enum placement placement)
@@ -72,41 +61,24 @@ static void print_score(struct score *score, enum placement placement)
     putchar('\n');
 }
 
-/* NAN if the entrant has no run in this placement. */
-static double median_of(struct contest *contest, const struct entrant *entrant,
-                        enum placement placement)
-{
-    for (size_t i = 0; i < contest->score_count; i++)
-        if (contest->scores[i].entrant == entrant && has_figures(&contest->scores[i], placement))
-            return series_percentile(&contest->scores[i].figures[placement], 50);
-    return NAN;
-}
-
 static void print_target(struct contest *contest, const struct target *target,
                          enum placement placement)
 {
-    const struct workload *workload = contest->row->workload;
-    bool at_least = target->bound == SPEED_AT_LEAST;
-    double value = median_of(contest, target->subject, placement);
-    if (isnan(value))
+    if (!contest_score(contest, target->subject, placement))
         return;
-
+    struct verdict verdict = verdict_on(contest, target, placement);
     printf("    => %s: ", target->subject->name);
-    if (target->reference) {
-        double reference = median_of(contest, target->reference, placement);
-        if (isnan(reference)) {
-            printf("no run of %s to compare with\n", target->reference->name);
-            return;
-        }
-        value = at_least == workload->is_rate ? value / reference : reference / value;
-        printf("%.2f x the %s of %s", value, at_least ? "speed" : "time", target->reference->name);
-    } else {
-        printf("%.*f %s", decimals_for(value), value, workload->unit);
+    if (isnan(verdict.value)) {
+        printf("no run of %s to compare with\n", target->reference->name);
+        return;
     }
-    if (target->limit > 0) {
-        bool met = at_least ? value >= target->limit : value <= target->limit;
-        printf("; target %s %g: %s", at_least ? ">=" : "<=", target->limit, met ? "met" : "MISSED");
-    }
+    if (target->reference)
+        printf("%.2f x the %s of %s", verdict.value,
+               target->bound == SPEED_AT_LEAST ? "speed" : "time", target->reference->name);
+    else
+        printf("%.*f %s", decimals_for(verdict.value), verdict.value, contest->row->workload->unit);
+    if (target->limit > 0)
+        printf("; target %s %g: %s", target_relation(target), target->limit, verdict_word(verdict));
     putchar('\n');
 }
 
@@ -114,7 +86,7 @@ static void print_placement(struct contest *contest, enum placement placement)
 {
     unsigned printed = 0;
     for (size_t i = 0; i < contest->score_count; i++) {
-        if (!has_figures(&contest->scores[i], placement))
+        if (!score_has_figures(&contest->scores[i], placement))
             continue;
         if (printed++ == 0)
             print_heading(&contest->scores[i], placement);
@@ -136,7 +108,7 @@ static void print_growth(struct score *from, struct score *to, const char *const
     }
 }
 
-/* Medians, and how much each has grown from the entrant before. */
+/* Medians with their spread, and how much each has grown from the entrant before. */
 static void print_parts(struct contest *contest, const char *const *names)
 {
     printf("  %-20s runs", placement_names[PLACEMENT_EITHER]);
@@ -145,11 +117,16 @@ static void print_parts(struct contest *contest, const char *const *names)
     struct score *previous = NULL;
     for (struct score *score = contest->scores; score < contest->scores + contest->score_count;
          score++) {
-        if (!has_figures(score, PLACEMENT_EITHER))
+        if (!score_has_figures(score, PLACEMENT_EITHER))
             continue;
-        printf("\n    %-18s %4zu", score->entrant->name, score->parts[0].count);
-        for (size_t i = 0; names[i]; i++)
-            print_values(&score->parts[i], figure_columns, 1);
+        for (size_t line = 0; line < COUNT_OF(figure_columns); line++) {
+            if (line == 0)
+                printf("\n    %-18s %4zu", score->entrant->name, score->parts[0].count);
+            else
+                printf("\n      %-21s", figure_columns[line].title);
+            for (size_t i = 0; names[i]; i++)
+                print_values(&score->parts[i], &figure_columns[line], 1);
+        }
         if (previous)
             print_growth(previous, score, names);
         previous = score;
@@ -161,6 +138,9 @@ void report_contest(struct contest *contest)
 {
     const struct row *row = contest->row;
     printf("\n[%s] %s", row->name, row->title);
+    if (contest->shape.producers != MAX(row->shape.producers, 1) ||
+        contest->shape.consumers != MAX(row->shape.consumers, 1))
+        printf(", but with %u to %u", contest->shape.producers, contest->shape.consumers);
     if (contest->shape.size)
         printf(", %zu B", contest->shape.size);
     if (contest->shape.multitude)
