@@ -157,7 +157,7 @@ struct child *bridge_launch(enum site site, const char *const arguments[])
 static bool has_reported(struct child *bridge, const char *text, int times, int64_t deadline_ns)
 {
     bool has_ended = child_has_ended(bridge);
-    const char *reports = has_ended ? bridge->err.text : output_read(&bridge->err);
+    const char *reports = output_read(&bridge->err);
     for (const char *at = reports; times > 0 && (at = strstr(at, text)); at++)
         times--;
     check(times == 0 || (!has_ended && lanebus_now() < deadline_ns), "no \"%s\" in: %s", text,
