@@ -33,9 +33,9 @@ uint64_t tally_count(const struct tally *tally)
 
 void tally_verify(const struct tally *tally)
 {
-    for (size_t i = 0; i < sizeof tally->damage / sizeof(uint64_t); i++)
-        if (tally->damage[i])
-            errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
+    static const payload_vector none[PAYLOAD_DAMAGE_TURNS];
+    if (memcmp(tally->damage, none, sizeof none) != 0)
+        errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
 }
 
 void tally_verify_jobs(uint64_t digest, uint64_t count)

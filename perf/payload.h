@@ -11,6 +11,7 @@
 #define PAYLOAD_MIN_SIZE     sizeof(uint64_t)
 #define PAYLOAD_SOURCES      MAX_PRODUCERS
 #define PAYLOAD_SOURCE_SHIFT 56
+#define PAYLOAD_DAMAGE_TURNS 8
 
 /* As wide as the widest register that the compiler may use. */
 typedef uint64_t payload_vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
@@ -18,10 +19,12 @@ typedef uint64_t payload_vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__
 /* The messages that one process has written, or read. */
 struct tally {
     size_t size;
-    size_t touched;                 /* how many bytes of each payload to write or read */
-    unsigned source;                /* a writer's own */
-    uint64_t digest;                /* of the jobs that a worker has read */
-    payload_vector damage;          /* the bits in which any payload differed from its stamp */
+    size_t touched;  /* how many bytes of each payload to write or read */
+    unsigned source; /* a writer's own */
+    uint64_t digest; /* of the jobs that a worker has read */
+    /* The bits in which any payload differed from its stamp. Payloads take these in turn, for one
+     * vector takes 4 ns to pass through memory from one message to the next. */
+    payload_vector damage[PAYLOAD_DAMAGE_TURNS];
     uint64_t next[PAYLOAD_SOURCES]; /* the stamp that is due from each source */
 };
 
@@ -96,7 +99,7 @@ static inline uint64_t payload_scan(struct tally *tally, const void *data, size_
     }
     for (; left > 0; at++, left--)
         damage |= (uint64_t)(*at ^ (unsigned char)stamp);
-    tally->damage |= damage;
+    tally->damage[stamp % PAYLOAD_DAMAGE_TURNS] |= damage;
     return stamp;
 }
 
