@@ -64,7 +64,7 @@ $(STATIC_LIBRARY) $(STATIC_DAEMON): $(BUILD)/lib/lib%.a:
 	objcopy --wildcard -G '$*_*' -G _.stapsdt.base $(BUILD)/obj/$*.o
 	$(AR) rcs $@ $(BUILD)/obj/$*.o
 
-$(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c shm/control.c shm/error.c) $(STATIC_DAEMON)
+$(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c) $(STATIC_DAEMON)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(DAEMON_LIBRARIES) -ljansson -lsystemd -o $@
 

@@ -38,7 +38,7 @@ extern "C" {
 #define LANEBUS_PRIORITY_FROM_CORBA(priority) ((priority) + 4)
 
 /* Results of a send that did not fail and stored nothing. */
-#define LANEBUS_UNHEARD   1 /* no consumer is attached and the channel keeps no history */
+#define LANEBUS_UNHEARD   1 /* the channel has no subscription and keeps no history */
 #define LANEBUS_DISCARDED 2 /* the channel is full and its policy dropped this message */
 
 struct lanebus;

@@ -11,6 +11,7 @@
 #define PACE_CONVERSATION_BURST 3
 #define PACE_PAUSES_PER_MESSAGE 8
 #define PACE_PAUSES_MAX         128
+#define PACE_TORRENT_PAUSES_MAX 512 /* one for each message, if they come faster than that */
 #define PACE_TEST_INTERVAL_MIN  16
 #define PACE_TEST_INTERVAL_MAX  4096
 #define PACE_STREAM_MEAN        8
@@ -24,9 +25,9 @@ struct pace {
 /* When a receive finds nothing. Returns whether this is a stream. */
 static inline bool pace_end_burst(struct pace *pace)
 {
-    uint32_t burst = MIN(pace->burst, PACE_PAUSES_MAX), pauses = 0;
+    uint32_t burst = MIN(pace->burst, PACE_TORRENT_PAUSES_MAX), pauses = 0;
     if (burst > PACE_CONVERSATION_BURST) {
-        pauses = MIN(burst * PACE_PAUSES_PER_MESSAGE, PACE_PAUSES_MAX);
+        pauses = MAX(MIN(burst * PACE_PAUSES_PER_MESSAGE, PACE_PAUSES_MAX), burst);
         pace->short_bursts = 0;
         pace->next_test = PACE_TEST_INTERVAL_MIN;
     } else if (burst > 0 && ++pace->short_bursts >= MAX(pace->next_test, PACE_TEST_INTERVAL_MIN)) {

@@ -174,8 +174,8 @@ void producer_update_qos(struct lanebus_producer *producer)
 {
     producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
     producer->plain_modes = plain_modes(producer);
-    bool is_usual = (producer->plain_modes >> producer->qos.delivery_mode & 1) &&
-                    !producer->qos.ttl_ms && !(producer->writer.hints & TIME_HINTS);
+    bool is_usual =
+        (producer->plain_modes >> producer->qos.delivery_mode & 1) && !producer->qos.ttl_ms;
     producer->usual_tail = is_usual ? &producer->writer.tails[producer->qos.priority] : NULL;
 }
 

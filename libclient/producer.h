@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libclient/attachment.h"
+#include "libclient/pressure.h"
 #include "libclient/wait.h"
 #include "shm/confirmation.h"
 #include "shm/writer.h"
@@ -21,15 +22,14 @@ struct reservation {
 
 struct lanebus_producer {
     struct lanebus_qos qos;  /* `own_qos` over the channel's, as of the writer's epoch */
-    struct tail *usual_tail; /* that of `qos`, unless a TTL or a hint rules out the shortest path */
+    struct tail *usual_tail; /* plain_tail() of `qos` */
     unsigned plain_modes;    /* a bit for each delivery mode that needs no more than storing */
     struct writer writer;
 
     struct reservation reservation; /* its `tail` is NULL unless one is open */
     struct lanebus_qos own_qos;
     int64_t timeout_ns;
-    int64_t pressed_at; /* when it last ran out of room in a nearly full channel */
-    uint32_t presses;   /* how often that has come in quick succession */
+    struct pressure pressure;
     bool is_pipelined;
     struct staging *staging; /* from its first transaction on */
     bool in_transaction;

@@ -1,18 +1,18 @@
-/* Every way to receive. Each is the plain path of reader.h, or else the full one, and then a wait.
- */
+/* Every way to receive. Each tries the reader's streak, then the long way, and then waits. */
 #include <limits.h>
 
 #include "libclient/consumer.h"
 #include "libclient/options.h"
 #include "libclient/set.h"
 
-ALWAYS_INLINE int take(struct lanebus_consumer *consumer, struct lanebus_message *message,
-                       bool keep)
+static int take(struct lanebus_consumer *consumer, struct lanebus_message *message)
 {
-    int r = reader_next_plain(&consumer->reader, message, false);
-    if (unlikely(r == READER_ASK_AGAIN))
-        r = consumer->attachment ? reader_next(&consumer->reader, message, keep) : error_forked();
-    return r;
+    struct reader *reader = &consumer->reader;
+    if (reader_next_in_streak(reader, message))
+        return 0;
+    if (reader_stays_empty(reader))
+        return -EAGAIN;
+    return consumer->attachment ? reader_next(reader, message, false) : error_forked();
 }
 
 struct errand {
@@ -24,7 +24,7 @@ static int try_to_take(void *context, int64_t *look_by)
 {
     (void)look_by;
     const struct errand *errand = context;
-    return take(errand->consumer, errand->message, false);
+    return take(errand->consumer, errand->message);
 }
 
 static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
@@ -43,7 +43,7 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
 ALWAYS_INLINE int take_first(struct lanebus_consumer *consumer, struct lanebus_message *message,
                              int64_t time_ns, bool is_deadline)
 {
-    int r = take(consumer, message, false);
+    int r = take(consumer, message);
     return r == -EAGAIN ? wait_and_take(consumer, message, time_ns, is_deadline) : r;
 }
 
@@ -64,7 +64,7 @@ static NOINLINE int receive_any(struct lanebus_consumer *consumer, struct lanebu
 
 int consumer_take(struct lanebus_consumer *consumer, struct lanebus_message *message)
 {
-    int r = take(consumer, message, false);
+    int r = take(consumer, message);
     return r == 0 ? reader_notify(&consumer->reader) : r;
 }
 
@@ -72,7 +72,7 @@ ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_
                               int64_t time_ns, bool is_deadline)
 {
     if (likely(!consumer->member.set) &&
-        likely(reader_next_plain(&consumer->reader, message, true) == 0))
+        likely(streak_take_guessed(&consumer->reader.streak, &consumer->reader.merge, message)))
         return finish(consumer);
     return receive_any(consumer, message, time_ns, is_deadline);
 }
@@ -89,6 +89,21 @@ int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_mess
     return receive_one(consumer, message, deadline_ns, true);
 }
 
+/* A failure is left for the next receive to report. */
+static size_t take_more(struct reader *reader, struct lanebus_message *messages, size_t capacity)
+{
+    size_t count = 0;
+    while (count < capacity) {
+        size_t taken =
+            streak_take_batch(&reader->streak, &reader->merge, messages + count, capacity - count);
+        if (!taken &&
+            (reader_stays_empty(reader) || reader_next(reader, messages + count, true) < 0))
+            break;
+        count += MAX(taken, 1);
+    }
+    return count;
+}
+
 int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_message *messages,
                           size_t capacity, int64_t timeout_ns)
 {
@@ -96,12 +111,8 @@ int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_mess
         return error_set(-EINVAL, "the capacity of a batch is 0; it must be 1 or more");
     int r = take_first(consumer, messages, timeout_ns, false);
 
-    /* A failure after the first message is reported by the next call. */
-    size_t count = 1;
-    while (r == 0 && count < MIN(capacity, INT_MAX) &&
-           (likely(reader_next_plain(&consumer->reader, &messages[count], true) == 0) ||
-            take(consumer, &messages[count], true) == 0))
-        count++;
+    size_t count =
+        r == 0 ? 1 + take_more(&consumer->reader, messages + 1, MIN(capacity, INT_MAX) - 1) : 0;
     if (unlikely(consumer->member.set))
         set_after_receive(consumer);
     if (r < 0)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
+
 #include <unistd.h>
 
 #include "libclient/consumer.h"
@@ -11,6 +11,7 @@
 #include "libclient/producer.h"
 #include "libclient/properties.h"
 #include "shm/accounts.h"
+#include "shm/random.h"
 
 /* Replies that come too late pile up, and must never make a server wait. */
 #define REPLIES_KEPT 1024
@@ -72,8 +73,8 @@ static int open_replies(struct lanebus_producer *producer, struct lanebus_consum
     if (r < 0)
         return r;
     uint64_t secret; /* so that no other user can take the name first */
-    if (TEMP_FAILURE_RETRY(getrandom(&secret, sizeof secret, 0)) < 0)
-        return error_from_errno("getrandom: %m");
+    if ((r = random_fill(&secret, sizeof secret)) < 0)
+        return r;
     char name[64];
     snprintf(name, sizeof name, REPLY_PREFIX "%" PRIu64, secret);
     r = lanebus_consumer_open(

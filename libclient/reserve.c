@@ -4,8 +4,8 @@
 ALWAYS_INLINE int open_reservation(struct lanebus_producer *producer, struct reservation begun,
                                    void **data)
 {
-    begun.gate_value = producer->writer.gate_value;
-    writer_close_gate(&producer->writer);
+    begun.gate_value = producer->writer.tickets.gate_value;
+    tickets_close_gate(&producer->writer.tickets);
     producer->reservation = begun;
     *data = begun.draft.payload;
     return 0;
@@ -17,7 +17,7 @@ static NOINLINE int reserve_any(struct lanebus_producer *producer, size_t size,
     struct reservation begun;
     int r = sending_begin(producer, size, qos, true, &begun);
     if (producer->attachment)
-        writer_close_gate(&producer->writer); /* its commit decides afresh */
+        tickets_close_gate(&producer->writer.tickets); /* its commit decides afresh */
     return r < 0 ? r : open_reservation(producer, begun, data);
 }
 
@@ -25,7 +25,8 @@ int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct
                     void **data)
 {
     struct tail *tail = plain_tail(producer, qos);
-    if (unlikely(!tail) || unlikely(!writer_is_plain(&producer->writer, tail, size, tail->sent)))
+    if (unlikely(!tail) ||
+        unlikely(!writer_is_plain(&producer->writer.tickets, tail, size, tail->sent)))
         return reserve_any(producer, size, qos, data);
     return open_reservation(
         producer, (struct reservation){ .draft = writer_draft_at(tail, size), .size = size }, data);
@@ -65,10 +66,10 @@ int lanebus_commit(struct lanebus_producer *producer, size_t size)
     int64_t now = writer_clock(writer);
     struct tail *tail = reservation->draft.tail;
     if (unlikely(!tail) || unlikely(size > reservation->size) || unlikely(now != tail->sent) ||
-        unlikely(!writer_gate_is(writer, reservation->gate_value)))
+        unlikely(!tickets_gate_is(&writer->tickets, reservation->gate_value)))
         return commit_any(producer, size, now);
-    writer_finish_plain(writer, tail, tail->at, size);
-    writer->gate_value = reservation->gate_value;
+    writer_finish_plain(writer, &writer->tickets, tail, tail->at, size);
+    writer->tickets.gate_value = reservation->gate_value;
     reservation->draft.tail = NULL;
     return writer_notify(writer, tail);
 }

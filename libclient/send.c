@@ -38,16 +38,12 @@ ALWAYS_INLINE void copy(char *to, const char *from, size_t size)
         copy_both_ends(to, from, size, 8);
 }
 
-/* Returns whether it could. It calls nothing but memcpy(), so its state stays in registers. */
-ALWAYS_INLINE bool store_plain(struct writer *writer, struct tail *tail, const void *data,
-                               size_t size, int64_t now)
+ALWAYS_INLINE void store_plain(struct writer *writer, struct tickets *tickets, struct tail *tail,
+                               const void *data, size_t size)
 {
-    if (unlikely(!writer_is_plain(writer, tail, size, now)))
-        return false;
     char *at = tail->at;
     copy(at + sizeof(struct record), data, size);
-    writer_finish_plain(writer, tail, at, size);
-    return true;
+    writer_finish_plain(writer, tickets, tail, at, size);
 }
 
 NOINLINE int lanebus_send_gather(struct lanebus_producer *producer, const struct iovec *parts,
@@ -72,46 +68,101 @@ static NOINLINE __attribute__((cold)) int send_any(struct lanebus_producer *prod
     return lanebus_send_gather(producer, &(struct iovec){ (void *)data, size }, 1, qos);
 }
 
-NOINLINE int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
-                               const struct lanebus_qos *qos)
+/* For a message that is plain, but has no stretch. */
+static NOINLINE int send_unpaid(struct lanebus_producer *producer, const void *data, size_t size,
+                                const struct lanebus_qos *qos, struct tail *tail, int64_t now)
 {
     struct writer *writer = &producer->writer;
-    struct tail *tail = plain_tail(producer, qos);
-    if (unlikely(!tail) || unlikely(!store_plain(writer, tail, data, size, writer_clock(writer))))
+    if (!writer_rotates(writer, tail, size, now))
         return send_any(producer, data, size, qos);
+    store_plain(writer, &writer->tickets, tail, data, size);
     return writer_notify(writer, tail);
 }
 
-/* The same once more, for the case that needs the fewest checks and registers. */
+ALWAYS_INLINE int send_plain(struct lanebus_producer *producer, const void *data, size_t size,
+                             const struct lanebus_qos *qos, struct tail *tail, int64_t now)
+{
+    struct writer *writer = &producer->writer;
+    if (unlikely(!writer_is_plain(&writer->tickets, tail, size, now)))
+        return send_unpaid(producer, data, size, qos, tail, now);
+    store_plain(writer, &writer->tickets, tail, data, size);
+    return writer_notify(writer, tail);
+}
+
+/* The compiler makes the most of each of these three cases. */
+static NOINLINE int send_small(struct lanebus_producer *producer, const void *data, size_t size,
+                               const struct lanebus_qos *qos, struct tail *tail)
+{
+    ASSUME(is_small(size));
+    return send_plain(producer, data, size, qos, tail, clock_ns(CLOCK_REALTIME_COARSE));
+}
+
+static NOINLINE int send_small_untimed(struct lanebus_producer *producer, const void *data,
+                                       size_t size, const struct lanebus_qos *qos,
+                                       struct tail *tail)
+{
+    ASSUME(is_small(size));
+    return send_plain(producer, data, size, qos, tail, 0);
+}
+
+static NOINLINE int send_other(struct lanebus_producer *producer, const void *data, size_t size,
+                               const struct lanebus_qos *qos, struct tail *tail)
+{
+    return send_plain(producer, data, size, qos, tail, writer_clock(&producer->writer));
+}
+
+ALWAYS_INLINE int send_on(struct lanebus_producer *producer, const void *data, size_t size,
+                          const struct lanebus_qos *qos, struct tail *tail)
+{
+    unsigned hints = producer->writer.hints;
+    if (unlikely(!tail))
+        return send_any(producer, data, size, qos);
+    if (likely(is_small(size)) && likely(!(hints & TIME_HINTS)))
+        return send_small(producer, data, size, qos, tail);
+    if (is_small(size) && (hints & LANEBUS_HINT_NO_TIME))
+        return send_small_untimed(producer, data, size, qos, tail);
+    return send_other(producer, data, size, qos, tail);
+}
+
+int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
+                      const struct lanebus_qos *qos)
+{
+    return send_on(producer, data, size, qos, plain_tail(producer, qos));
+}
+
 int lanebus_send(struct lanebus_producer *producer, const void *data, size_t size)
 {
-    if (unlikely(!producer->usual_tail) || unlikely(!is_small(size)))
-        return lanebus_send_with(producer, data, size, NULL);
-    int64_t now = clock_ns(CLOCK_REALTIME_COARSE);
-    struct tail *tail = producer->usual_tail;
-    if (unlikely(!store_plain(&producer->writer, tail, data, size, now)))
-        return send_any(producer, data, size, NULL);
-    return writer_notify(&producer->writer, tail);
+    return send_on(producer, data, size, NULL, producer->usual_tail);
+}
+
+/* Returns how many of the messages it could store. */
+static size_t store_all_plain(struct writer *writer, struct tail *tail,
+                              const struct iovec *messages, size_t count)
+{
+    int64_t now = writer_clock(writer);
+    struct tickets tickets = writer->tickets; /* copies, which stay in registers */
+    struct tail end = *tail;
+    size_t done = 0;
+    for (; done < count && writer_is_plain(&tickets, &end, messages[done].iov_len, now); done++)
+        store_plain(writer, &tickets, &end, messages[done].iov_base, messages[done].iov_len);
+    writer->tickets.next = tickets.next;
+    tail->at = end.at;
+    return done;
 }
 
 static int store_batch(struct lanebus_producer *producer, const struct iovec *messages,
                        size_t count, const struct lanebus_qos *qos, size_t *stored)
 {
     struct writer *writer = &producer->writer;
-    int64_t now = writer_clock(writer);
-    struct tail *tail = plain_tail(producer, qos);
     size_t done = 0;
     int r = 0;
-    for (; done < count; done++) {
-        if (likely(tail) &&
-            likely(store_plain(writer, tail, messages[done].iov_base, messages[done].iov_len, now)))
-            continue;
+    while (done < count && r == 0) {
+        struct tail *tail = plain_tail(producer, qos);
+        done += tail ? store_all_plain(writer, tail, messages + done, count - done) : 0;
         /* This notifies, so a long batch is read as it goes. */
-        r = lanebus_send_gather(producer, &messages[done], 1, qos);
-        if (r != 0)
-            break;
-        now = writer_clock(writer);
-        tail = plain_tail(producer, qos);
+        if (done < count && (r = lanebus_send_with(producer, messages[done].iov_base,
+                                                   messages[done].iov_len, qos)) == 0)
+            done++;
     }
     if (done > 0) /* in any lane, since the channel's priority may have changed on the way */
         bell_notify(&writer->ringer, ALL_LANES);

@@ -4,17 +4,6 @@
 
 #include "libclient/properties.h"
 
-#define MESSAGES_PER_PAUSE 32
-#define CENSUS_PAUSES_MAX  256
-
-/* Only a producer that runs out of room again and again takes a nap. */
-#define PRESSING_NS        (50 * NS_PER_US)
-#define PRESSES_BEFORE_NAP 2
-
-/* The quickest consumer needs longer for these than the nap takes, with the timer's slack. */
-#define LONG_BACKLOG 30000
-#define NAP_NS       (50 * NS_PER_US)
-
 struct request_for_room {
     struct writer *writer;
     unsigned lane;
@@ -31,55 +20,18 @@ static int try_for_room(void *context, int64_t *look_by)
     return r;
 }
 
-/* A census pulls at the lines that consumers write. Behind a long backlog a producer loses nothing
- * by letting room build up between two of them. */
-static uint32_t pauses_between_censuses(const struct admission *admission)
-{
-    return MIN(MAX(admission->census.total.seq / MESSAGES_PER_PAUSE, 1), CENSUS_PAUSES_MAX);
-}
-
-static bool was_nearly_full(const struct admission *admission)
-{
-    const struct census *census = &admission->census;
-    const struct geometry *g = &census->channel->geometry;
-    return census->total.seq > g->max_messages / 64 * 63 ||
-           census->total.bytes > g->max_bytes / 64 * 63;
-}
-
-/* A consumer that merges rings is the slower side, and may need this CPU. With one ring, or with
- * many consumers, a nap costs more than it gains. */
-static bool nap_pays(const struct census *census)
-{
-    return census->total.seq >= LONG_BACKLOG &&
-           census->ring_count > channel_subscription_slots(census->channel);
-}
-
-static void let_room_build_up(struct lanebus_producer *producer)
-{
-    const struct admission *admission = &producer->writer.admission;
-    int64_t now = lanebus_now();
-    producer->presses = now - producer->pressed_at < PRESSING_NS ? producer->presses + 1 : 0;
-    producer->pressed_at = now;
-    if (producer->presses >= PRESSES_BEFORE_NAP && producer->timeout_ns >= NS_PER_MS &&
-        nap_pays(&admission->census)) {
-        nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
-        return;
-    }
-    for (uint32_t i = pauses_between_censuses(admission); i > 0; i--)
-        cpu_relax();
-}
-
 static int admit(struct lanebus_producer *producer, unsigned lane, size_t size)
 {
     struct writer *writer = &producer->writer;
     const struct admission *admission = &writer->admission;
     if (producer->timeout_ns > 0 && admission->settings.when_full == LANEBUS_FULL_BLOCK &&
-        lane != ALARM_LANE && was_nearly_full(admission) && !writer_has_budget(writer, lane, size))
-        let_room_build_up(producer);
+        lane != ALARM_LANE && pressure_is_high(&admission->census) &&
+        !writer_has_budget(writer, lane, size))
+        pressure_relieve(&producer->pressure, &admission->census, producer->timeout_ns);
 
     int r = writer_admit(writer, lane, size);
     if (r == -EAGAIN && producer->timeout_ns > 0) {
-        producer->waiter.pauses = pauses_between_censuses(admission);
+        producer->waiter.pauses = pressure_pauses(&admission->census);
         bell_notify(&writer->ringer, ALL_LANES); /* a batch's earlier messages must be taken */
         r = waiter_wait(&producer->waiter, deadline_after(producer->timeout_ns), try_for_room,
                         &(struct request_for_room){ writer, lane, size });

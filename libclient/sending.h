@@ -5,9 +5,10 @@
 
 /* The ring for a QoS that is in range and asks for nothing more than its priority, else NULL. */
 ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
-                                      const struct lanebus_qos *given)
+                                      const struct lanebus_qos *qos)
 {
-    const struct lanebus_qos *qos = given ? given : &producer->qos;
+    if (!qos)
+        return producer->usual_tail;
     return likely((unsigned)qos->priority < LANES) && likely(!qos->ttl_ms) &&
                    likely(!qos->properties) &&
                    likely((unsigned)qos->delivery_mode <= LANEBUS_PERSISTENT) &&

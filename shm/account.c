@@ -113,18 +113,34 @@ static int trim_lanes(struct reader *reader, uint32_t lanes, struct position kee
     return trim_to_newest(&reader->trim, reader->channel, keep);
 }
 
+static bool may_be_too_far_behind(const struct reader *reader)
+{
+    const struct geometry *g = &reader->channel->geometry;
+    const struct merge *merge = &reader->merge;
+    struct position total = { 0 };
+    for (uint32_t i = 0; i < merge->ring_count; i++) {
+        struct position at = merge->sources[merge->rings[i]].walker.position;
+        struct position tail = position_load(&channel_ring(reader->channel, merge->rings[i])->tail);
+        position_add(&total,
+                     (struct position){ excess(tail.seq, at.seq), lead(tail.bytes, at.bytes) });
+    }
+    return total.seq > g->max_messages || total.bytes > g->max_bytes ||
+           (reader->options.depth && total.seq > reader->options.depth);
+}
+
 int account_skip_ahead(struct reader *reader)
 {
     const struct geometry *g = &reader->channel->geometry;
-    struct merge *merge = &reader->merge;
-    /* Reading a ring's tail slows its producer down, so a consumer that only polls does not. */
-    if (merge_stays_empty(merge))
+    if (!may_be_too_far_behind(reader))
         return 0;
 
-    int r = merge_is_current(merge) ? 0 : merge_rebuild(merge);
+    int r = 0;
+    reader->taken = NULL;
     for (unsigned lane = 0; reader->options.depth && lane < LANES && r == 0; lane++)
         r = trim_lanes(reader, 1u << lane, (struct position){ reader->options.depth, UINT64_MAX });
     if (r == 0)
         r = trim_lanes(reader, UINT32_MAX, (struct position){ g->max_messages, g->max_bytes });
-    return r < 0 ? r : merge_rebuild(merge);
+    if (r == 0)
+        r = merge_rebuild(&reader->merge);
+    return r < 0 ? r : merge_take(&reader->merge, &reader->taken);
 }

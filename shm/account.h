@@ -18,5 +18,6 @@ bool account_step(struct reader *reader, struct source *source);
  */
 void account_skips(struct reader *reader);
 
-/* Moves a lossy reader's walkers to the newest messages. */
+/* Moves a lossy reader's walkers to the newest messages, and chooses again if they have moved. It
+ * reads the rings' counts, which slows producers down, so call it only when a message waits. */
 int account_skip_ahead(struct reader *reader);

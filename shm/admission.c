@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "shm/cursor.h"
 #include "shm/eviction.h"
 #include "shm/subscription.h"
 
@@ -34,7 +35,7 @@ void admission_reload(struct admission *admission)
         full_fence_after_rmw(); /* [started] partner: transaction_start() */
     }
     admission->epoch = epoch;
-    admission->budget = (struct position){ 0 };
+    admission_forget(admission);
     admission->settings = (struct live_settings){
         .when_full = load_relaxed(&header->when_full),
         .reserve = load_relaxed(&header->reserve),
@@ -145,6 +146,32 @@ static int apply_policy(struct admission *admission, const struct demand *demand
     }
 }
 
+static void try_to_rotate(struct admission *admission, const struct demand *demand)
+{
+    const struct census *census = &admission->census;
+    const struct channel *channel = census->channel;
+    uint32_t ring = (admission->slot - channel->slots) * LANES + demand->lane;
+    const struct ring_count *count = census_count(census, ring);
+    if (admission->settings.when_full != LANEBUS_FULL_OLDEST || admission->budget.seq > 1 ||
+        channel->geometry.confirm || census->total.seq == 0 ||
+        census->total.seq != census_stored(count).seq)
+        return;
+
+    struct rotation rotation = {
+        .tail = &channel_ring(channel, ring)->tail,
+        .floor = &channel_ring(channel, ring)->floor,
+        .front = &census_walkers(census, ring)->first,
+        .capacity = demand_room(demand, demand->lane, (struct load){ .total = { 0 } }),
+        .size_limit = MIN(channel_unit_size(channel), channel->geometry.max_message_size) + 1,
+        .cursor = &channel_cursor(channel, count->laggard, ring)->seq,
+    };
+    rotation.cursor_word = load_acquire(rotation.cursor);
+    if (rotation.front->at && rotation.front->position.seq == count->front.seq &&
+        channel_subscription_holds(channel, count->laggard) &&
+        cursor_seq(rotation.cursor_word, count->front.seq) <= count->front.seq)
+        admission->rotation = rotation;
+}
+
 int admission_request(struct admission *admission, unsigned lane, size_t size)
 {
     if (admission_covers(admission, size))
@@ -154,11 +181,12 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
     struct channel *channel = census->channel;
     const struct demand demand = { lane, size, admission->settings.reserve, &channel->geometry };
 
-    admission->budget = (struct position){ 0 };
+    admission_forget(admission);
     bool surely_fits = census->has_many_leases && census_overestimate(census) > 0 &&
                        demand_fits_now(&demand, census);
     int r = surely_fits ? 0 : census_take(census);
-    if (r == 0 && !demand_fits_now(&demand, census)) {
+    bool was_full = r == 0 && !demand_fits_now(&demand, census);
+    if (was_full) {
         r = apply_policy(admission, &demand);
         if (r == 0 && census->has_leases) /* what it dropped may live on in a lease */
             r = -ERESTART;
@@ -171,6 +199,8 @@ int admission_request(struct admission *admission, unsigned lane, size_t size)
     admission->budget = (struct position){ 1, size };
     if (demand_fits(&demand, load_with(census, rivals.use))) {
         take_budget(admission, &demand, rivals);
+        if (was_full && rivals.count == 0 && rivals.use.seq == 0)
+            try_to_rotate(admission, &demand);
     } else if (rivals.have_budgets) {
         /* What they spent since the census can be many messages, so it has to be taken again. */
         channel_new_epoch(channel);
@@ -199,7 +229,7 @@ int admission_request_all(struct admission *admission, const struct position amo
 {
     struct census *census = &admission->census;
     const struct position none = { 0 };
-    admission->budget = none;
+    admission_forget(admission);
     int r = census_take(census);
     if (r == 0 && !all_fit(admission, amounts, none) &&
         (r = evict_expired(census, &admission->slot->expired, &admission->first_expiry)) == 0)
@@ -237,7 +267,7 @@ void admission_count_discard(struct admission *admission)
     atomic_fetch_add(&channel->header->discarded, 1);
     full_fence_after_rmw(); /* [claimed] partner: publish_claim(), before a look at the count */
     STOP_POINT(discard_counted);
-    admission->budget = (struct position){ 0 };
+    admission_forget(admission);
     if (survey_rivals(admission).have_budgets)
         channel_new_epoch(channel);
 }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "shm/census.h"
+#include "shm/rotation.h"
 
 /* The settings that can change, as of one epoch. */
 struct live_settings {
@@ -29,6 +30,7 @@ struct admission {
     struct live_settings settings;
     int64_t first_expiry; /* after -EAGAIN: when expiry alone may make room, on EXPIRY_CLOCK */
     struct producer_slot *slot;
+    struct rotation rotation; /* until the next request or epoch */
     struct census census;
 };
 
@@ -40,6 +42,13 @@ struct lanebus_qos admission_default_qos(const struct channel *channel);
 
 /* Reads the epoch and the settings, and drops the budget. */
 void admission_reload(struct admission *admission);
+
+/* Gives up all that would let a message be stored without a census. */
+static inline void admission_forget(struct admission *admission)
+{
+    admission->budget = (struct position){ 0 };
+    admission->rotation.tail = NULL;
+}
 
 static inline bool admission_covers(const struct admission *admission, size_t size)
 {

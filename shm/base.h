@@ -19,6 +19,7 @@
 
 #define likely(x)       __builtin_expect(!!(x), 1)
 #define unlikely(x)     __builtin_expect(!!(x), 0)
+#define ASSUME(x)       ((x) ? (void)0 : __builtin_unreachable())
 #define ALWAYS_INLINE   static inline __attribute__((always_inline))
 #define FLATTEN         __attribute__((flatten))
 #define NOINLINE        __attribute__((noinline))

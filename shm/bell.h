@@ -19,8 +19,13 @@ bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes);
 
 int bell_notify_fenced(struct ringer *ringer, uint32_t lanes);
 
+ALWAYS_INLINE bool bell_is_idle(const struct ringer *ringer)
+{
+    return fencing_is_off(&ringer->bell->fencing);
+}
+
 /* bell_ring() for hot paths: one load while nobody waits. Returns 0, so it can be a tail call. */
 ALWAYS_INLINE int bell_notify(struct ringer *ringer, uint32_t lanes)
 {
-    return likely(fencing_is_off(&ringer->bell->fencing)) ? 0 : bell_notify_fenced(ringer, lanes);
+    return likely(bell_is_idle(ringer)) ? 0 : bell_notify_fenced(ringer, lanes);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shm/bell.h"
+#include "shm/drop.h"
 #include "shm/lease.h"
 #include "shm/transaction.h"
 
@@ -76,7 +77,7 @@ static int find_front(struct census *census, uint32_t ring, bool *fenced)
     uint64_t floor = load_acquire(&channel_ring(census->channel, ring)->floor);
     uint64_t known = MAX(floor, count->front.seq);
     struct position least = least_cursor(census, ring, known, fenced);
-    if (least.seq > known && least.bytes < CURSOR_NO_BYTES) {
+    if (least.seq >= known && least.seq > count->front.seq && cursor_has_bytes(least)) {
         count->front = least;
     } else if (MAX(least.seq, floor) > count->front.seq) {
         /* What one CAS moves has no count of bytes. */
@@ -261,31 +262,26 @@ int census_peek(struct census *census, uint32_t ring)
     return r < 0 ? r : walker_peek(first, census->channel);
 }
 
-void census_drop(struct census *census, uint32_t ring, struct drop_count *drops)
+uint64_t census_drop(struct census *census, uint32_t ring, struct drop_count *drops)
 {
     struct ring_count *count = census_count(census, ring);
+    struct channel *channel = census->channel;
     struct position to = census_walkers(census, ring)->first.position;
-    _Atomic uint64_t *shared_floor = &channel_ring(census->channel, ring)->floor;
-    uint64_t stored = excess(to.seq, MAX(count->front.seq, load_acquire(shared_floor)));
-    bool is_awaited = census->channel->geometry.confirm && stored;
-    if (is_awaited)
-        channel_mark_lost(census->channel, ring, to.seq);
-    store_relaxed(&drops->pending, stored);
-    STOP_POINT(drop_chosen);
-    uint64_t floor = raise_to(shared_floor, to.seq);
-    STOP_POINT(floor_raised);
-    counter_add(&drops->counted, excess(to.seq, MAX(floor, count->front.seq)));
-    store_release(&drops->pending, 0);
-    if (is_awaited)
-        bell_ring(census->channel, &census->channel->signals->room, ALL_LANES);
-    /* Unique to this drop, so a plain store is enough for consumers to notice. */
-    store_release(&census->channel->signals->last_drop, to.seq << 16 | ring);
-    STOP_POINT(drop_announced);
+    _Atomic uint64_t *floor = &channel_ring(channel, ring)->floor;
+    uint64_t stored = excess(to.seq, MAX(count->front.seq, load_acquire(floor)));
+    if (stored)
+        channel_mark_lost(channel, ring, to.seq);
+    drop_declare(drops, stored);
+    uint64_t dropped = excess(to.seq, MAX(raise_to(floor, to.seq), count->front.seq));
+    drop_conclude(drops, dropped, channel->signals, ring, to.seq);
+    if (stored && channel->geometry.confirm)
+        bell_ring(channel, &channel->signals->room, ALL_LANES);
 
     struct position before = census_stored(count);
     count->front = to;
     struct position after = census_stored(count);
     tally(census, ring, (struct position){ after.seq - before.seq, after.bytes - before.bytes });
+    return dropped;
 }
 
 uint32_t census_slowest(const struct census *census)

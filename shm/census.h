@@ -83,8 +83,8 @@ static inline struct position census_stored(const struct ring_count *count)
 /* Reads the record at the front of a ring into its `first` walker. Returns 0 if there is none. */
 int census_peek(struct census *census, uint32_t ring);
 
-/* Drops a ring's messages up to its `first` walker. Counts those that were still stored. */
-void census_drop(struct census *census, uint32_t ring, struct drop_count *drops);
+/* Drops a ring's messages up to its `first` walker. Counts and returns how many were stored. */
+uint64_t census_drop(struct census *census, uint32_t ring, struct drop_count *drops);
 
 /* In a channel that stores messages, the subscription that holds the most in one ring. */
 uint32_t census_slowest(const struct census *census);

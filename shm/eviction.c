@@ -2,9 +2,8 @@
 
 static void drop(struct census *census, uint32_t ring, struct drop_count *drops, const char *cause)
 {
-    uint64_t before = load_relaxed(&drops->counted);
-    census_drop(census, ring, drops);
-    PROBE_DISCARD(census->channel, cause, load_relaxed(&drops->counted) - before);
+    uint64_t dropped = census_drop(census, ring, drops);
+    PROBE_DISCARD(census->channel, cause, dropped);
 }
 
 int evict_expired(struct census *census, struct drop_count *drops, int64_t *first_expiry)

@@ -5,12 +5,14 @@
 #define FAR_FETCH_NS 100
 #define VOTES_MAX    16
 
+#define LONG_LAP_BYTES (512 << 10)
+
 struct lap_limit {
     uint64_t bytes;
     int64_t ns;
 };
 
-static const struct lap_limit near_lap = { 4 << 20, 2 * NS_PER_MS };
+static const struct lap_limit near_lap = { 3 << 20, 2 * NS_PER_MS };
 static const struct lap_limit far_lap = { 96 << 20, 40 * NS_PER_MS };
 
 void lap_measure(struct distance *distance, const struct census *census, uint32_t ring)
@@ -25,6 +27,11 @@ void lap_measure(struct distance *distance, const struct census *census, uint32_
     int64_t took = clock_ns(CLOCK_MONOTONIC) - start;
     distance->far_votes +=
         took > FAR_FETCH_NS ? distance->far_votes < VOTES_MAX : -(distance->far_votes > 0);
+}
+
+bool lap_is_long(const struct channel *channel)
+{
+    return load_relaxed(&channel->header->lap.units) * channel_unit_size(channel) >= LONG_LAP_BYTES;
 }
 
 int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct distance distance)

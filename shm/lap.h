@@ -18,5 +18,8 @@ struct distance {
 /* Call before a census, which would bring that line near. */
 void lap_measure(struct distance *distance, const struct census *census, uint32_t ring);
 
+/* Whether a stream is so fast that longer blocks, and so fewer changes of block, would pay. */
+bool lap_is_long(const struct channel *channel);
+
 /* As pool_claim(). */
 int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct distance distance);

@@ -1,6 +1,7 @@
 #include "shm/merge.h"
 
-#define READ_AHEAD_MAX 1024
+/* Further than any two tickets are apart. */
+#define ALL_TICKETS (UINT64_C(1) << 62)
 
 void merge_init(struct merge *merge, struct channel *channel, struct carver *memory)
 {
@@ -9,6 +10,7 @@ void merge_init(struct merge *merge, struct channel *channel, struct carver *mem
     merge->rings = carve(memory, rings, sizeof *merge->rings);
     merge->ready.entries = carve(memory, rings, sizeof *merge->ready.entries);
     merge->sources = carve(memory, rings, sizeof *merge->sources);
+    merge->watches = carve(memory, (size_t)2 * rings, sizeof *merge->watches);
 
     bool by_lane = channel->geometry.order == LANEBUS_ORDER_PRIORITY;
     for (unsigned rank = 0; rank < (by_lane ? LANES : 1); rank++)
@@ -22,23 +24,22 @@ static int peek(struct merge *merge, struct source *source)
     return r;
 }
 
-static void make_ready(struct merge *merge, const struct source *source)
+static struct heap_entry front_of(const struct source *source)
 {
-    const struct walker *walker = &source->walker;
-    heap_push(&merge->ready, (struct heap_entry){ walker->ticket, source->rank, walker->ring });
+    return (struct heap_entry){ source->walker.ticket, source->rank, source->walker.ring };
 }
 
-int merge_put_back(struct merge *merge, struct source *source)
+/* Files a ring by what peek() has found. */
+static int file(struct merge *merge, struct source *source, int peeked)
 {
-    int r = peek(merge, source);
-    if (r > 0) {
-        make_ready(merge, source);
-    } else if (r == 0 && !source->closed) {
+    if (peeked > 0) {
+        heap_push(&merge->ready, front_of(source));
+    } else if (peeked == 0 && !source->closed) {
         struct idle_list *list = &merge->idle[source->rank];
         list->sources[list->count++] = source;
         merge->idle_ranks |= 1u << source->rank;
     }
-    return MIN(r, 0);
+    return MIN(peeked, 0);
 }
 
 int merge_rebuild(struct merge *merge)
@@ -61,7 +62,7 @@ int merge_rebuild(struct merge *merge)
         walker_init(&source->walker, channel, ring);
         source->rank = channel->geometry.order == LANEBUS_ORDER_PRIORITY ? ring % LANES : 0;
         source->closed = !load_acquire(&channel->slots[ring / LANES].open);
-        r = merge_put_back(merge, source);
+        r = file(merge, source, peek(merge, source));
     }
     return r;
 }
@@ -79,7 +80,7 @@ static int look_at_idle(struct merge *merge, uint32_t lowest_rank)
                 return r;
             if (r > 0) {
                 list->sources[i] = list->sources[--list->count];
-                make_ready(merge, source);
+                heap_push(&merge->ready, front_of(source));
             }
         }
         if (list->count == 0)
@@ -88,25 +89,23 @@ static int look_at_idle(struct merge *merge, uint32_t lowest_rank)
     return 0;
 }
 
-/* The end of the messages that can be seen in a ring now, as far as it pays to look. */
-static uint64_t read_ahead(struct merge *merge, const struct source *source)
+/* The end of the messages that are known to be in a ring. A look at its count slows its producer
+ * down, so it takes an idle rival and a second message to make that pay. */
+static uint64_t backlog_end(const struct merge *merge, const struct source *source)
 {
-    uint32_t idle = merge->idle[source->rank].count;
-    if (idle <= MERGE_FEW_IDLE)
-        return source->walker.position.seq + 1;
-    struct walker scout = source->walker;
-    uint64_t limit = scout.position.seq + MIN(16 * idle, READ_AHEAD_MAX);
-    do
-        walker_step(&scout);
-    while (scout.position.seq < limit && walker_peek(&scout, merge->channel) > 0);
-    return scout.position.seq;
+    const struct walker *walker = &source->walker;
+    uint64_t end = walker->position.seq + 1;
+    if (!merge->idle[source->rank].count ||
+        !load_unpinned(walker->at + record_footprint(walker->word)))
+        return end;
+    return MAX(end, load_acquire(&channel_ring(merge->channel, walker->ring)->tail.seq));
 }
 
 /* Looks at whatever could outrank the first ring in the heap. */
 static int challenge(struct merge *merge, struct source *first)
 {
     bool vouched = first->walker.position.seq < first->vouched;
-    uint64_t seen = vouched ? first->vouched : read_ahead(merge, first);
+    uint64_t seen = vouched ? first->vouched : backlog_end(merge, first);
     int r = load_relaxed(&merge->signals->roster) == merge->roster
                 ? look_at_idle(merge, first->rank + vouched)
                 : merge_rebuild(merge);
@@ -119,7 +118,7 @@ static struct source *first_ready(const struct merge *merge)
     return merge->ready.count ? &merge->sources[merge->ready.entries[0].item] : NULL;
 }
 
-int merge_take(struct merge *merge, struct source **next)
+static NOINLINE int choose(struct merge *merge, struct source **taken)
 {
     int r = !merge_is_current(merge) ? merge_rebuild(merge)
             : merge->ready.count     ? 0
@@ -130,9 +129,60 @@ int merge_take(struct merge *merge, struct source **next)
         r = challenge(merge, first);
         if (r == 0 && first == first_ready(merge) && first->walker.position.seq < first->vouched) {
             heap_pop(&merge->ready);
-            *next = first;
+            *taken = first;
             return 0;
         }
     }
     return r < 0 ? r : -EAGAIN;
+}
+
+/* Whether the peeked message of a ring needs no look at the idle rings of its rank. */
+static bool is_vouched(const struct merge *merge, const struct source *source)
+{
+    return !merge->idle[source->rank].count || source->walker.position.seq < source->vouched;
+}
+
+int merge_take(struct merge *merge, struct source **taken)
+{
+    struct source *source = *taken;
+    if (!source)
+        return choose(merge, taken);
+    int r = peek(merge, source);
+    if (r > 0 && (!merge->ready.count || heap_before(front_of(source), merge->ready.entries[0])) &&
+        is_vouched(merge, source) && merge_idle_from(merge, source->rank + 1) &&
+        merge_is_current(merge))
+        return 0;
+    *taken = NULL;
+    r = file(merge, source, r);
+    return r < 0 ? r : choose(merge, taken);
+}
+
+uint64_t merge_ticket_limit(const struct merge *merge, const struct source *taken, uint64_t ticket)
+{
+    /* Tickets rise within a ring, so a bound on them also bounds the number of messages. */
+    uint64_t vouched = merge->idle[taken->rank].count
+                           ? MIN(excess(taken->vouched, taken->walker.position.seq), ALL_TICKETS)
+                           : ALL_TICKETS;
+    uint64_t limit = ticket + 1 + vouched;
+    const struct heap_entry *rival = &merge->ready.entries[0];
+    if (!merge->ready.count || rival->rank < taken->rank)
+        return limit;
+    return ticket_before(rival->ticket, limit) ? rival->ticket : limit;
+}
+
+void merge_watch(struct merge *merge, const struct source *taken)
+{
+    struct watch *watch = merge->watches;
+    for (uint32_t ranks = merge->idle_ranks & ~1u << taken->rank; ranks; ranks &= ranks - 1) {
+        const struct idle_list *list = &merge->idle[__builtin_ctz(ranks)];
+        for (uint32_t i = 0; i < list->count; i++) {
+            const struct walker *walker = &list->sources[i]->walker;
+            /* As walker_still_idle(). A floor can take no block away from under a pin. */
+            if (list->sources[i]->pinned != walker->unit + 1)
+                *watch++ = (struct watch){ walker->floor,
+                                           MIN(load_relaxed(walker->floor), walker->position.seq) };
+            *watch++ = (struct watch){ walker->at, 0 };
+        }
+    }
+    merge->watch_count = watch - merge->watches;
 }

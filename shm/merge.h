@@ -5,16 +5,14 @@
  * The rule: a message is next only if every idle ring that could outrank it was found idle, and the
  *           roster unchanged, *after* the message was seen. Whatever was sent before it is visible
  *           by then. Nothing waits for a missing ticket, so a stalled producer delays nobody.
- * Vouching: with many idle rings of its own rank, a ring is read ahead first, so that one look at
- *           them serves its whole backlog. Higher ranks are looked at for every message. */
+ * Vouching: a ring's count of messages is read before that look, so that one look at the idle rings
+ *           of its own rank serves its whole backlog. Higher ranks are looked at for every message.
+ */
 #pragma once
 
 #include "shm/carve.h"
 #include "shm/heap.h"
 #include "shm/walker.h"
-
-/* Up to this many idle rings are cheaper to look at each time than to vouch against. */
-#define MERGE_FEW_IDLE 4
 
 /* One ring, as a consumer sees it. */
 struct source {
@@ -34,9 +32,17 @@ struct idle_list {
     uint32_t count;
 };
 
+/* A word that has this value for as long as some ring stays idle. */
+struct watch {
+    const void *word;
+    uint64_t value;
+};
+
 struct merge {
     struct channel_signals *signals;
     uint64_t roster, last_drop;
+    struct watch *watches; /* as of the last merge_watch() */
+    size_t watch_count;
     struct heap ready;
     uint32_t idle_ranks; /* a bit for each list that is not empty */
     struct idle_list idle[LANES];
@@ -54,16 +60,31 @@ void merge_init(struct merge *merge, struct channel *channel, struct carver *mem
 /* Reloads the list of rings, and sorts every one of them in afresh. */
 int merge_rebuild(struct merge *merge);
 
-/* Takes out the ring whose message is next, with that message peeked. -EAGAIN if there is none. */
-int merge_take(struct merge *merge, struct source **next);
+/* Puts back the ring in `*taken`, if there is one, wherever its walker now is. Takes out the ring
+ * whose message is next, with that message peeked; -EAGAIN if there is none. */
+int merge_take(struct merge *merge, struct source **taken);
 
-/* Returns a ring that merge_take() gave out, wherever its walker now is. */
-int merge_put_back(struct merge *merge, struct source *source);
+/* For the ring that is taken out, after a step past the message with `ticket`: the ticket before
+ * which its further messages are next, for as long as merge_is_quiet(). */
+uint64_t merge_ticket_limit(const struct merge *merge, const struct source *taken, uint64_t ticket);
+
+/* Sets up merge_is_quiet() for the ring that is taken out. */
+void merge_watch(struct merge *merge, const struct source *taken);
 
 ALWAYS_INLINE bool merge_is_current(const struct merge *merge)
 {
-    return load_relaxed(&merge->signals->roster) == merge->roster &&
-           load_relaxed(&merge->signals->last_drop) == merge->last_drop;
+    const struct channel_signals *signals = merge->signals;
+    return likely(load_relaxed(&signals->roster) == merge->roster) &&
+           likely(load_relaxed(&signals->last_drop) == merge->last_drop);
+}
+
+/* Whether nothing has come that could outrank the ring of merge_watch(). */
+ALWAYS_INLINE bool merge_is_quiet(const struct merge *merge)
+{
+    for (size_t i = merge->watch_count; unlikely(i > 0); i--)
+        if (unlikely(load_unpinned(merge->watches[i - 1].word) != merge->watches[i - 1].value))
+            return false;
+    return likely(merge_is_current(merge));
 }
 
 ALWAYS_INLINE bool merge_idle_from(const struct merge *merge, uint32_t lowest_rank)
@@ -77,24 +98,7 @@ ALWAYS_INLINE bool merge_idle_from(const struct merge *merge, uint32_t lowest_ra
     return true;
 }
 
-/* For the ring that is taken out: whether the message just seen in it is next. False can also mean
- * that merge_take() has to decide. */
-ALWAYS_INLINE bool merge_stays_next(const struct merge *merge, const struct source *source,
-                                    uint64_t ticket)
-{
-    if (unlikely(merge->ready.count) &&
-        !heap_before((struct heap_entry){ ticket, source->rank, 0 }, merge->ready.entries[0]))
-        return false;
-    if (unlikely(merge->idle_ranks)) {
-        bool vouched = source->walker.position.seq < source->vouched;
-        if ((!vouched && merge->idle[source->rank].count > MERGE_FEW_IDLE) ||
-            !merge_idle_from(merge, source->rank + vouched))
-            return false;
-    }
-    return merge_is_current(merge);
-}
-
-/* Whether all the other rings are still empty. */
+/* Whether all the rings but the one that is taken out are still empty. */
 ALWAYS_INLINE bool merge_stays_empty(const struct merge *merge)
 {
     return merge->ready.count == 0 && merge_idle_from(merge, 0) && merge_is_current(merge);

@@ -15,15 +15,6 @@ static bool has_expired(const struct walker *walker, int64_t *now)
     return walker->expiry <= *now;
 }
 
-static int put_back_taken(struct reader *reader)
-{
-    struct source *source = reader->taken;
-    if (reader->plain)
-        reader->plain->accounted = reader->plain->walker.position.seq;
-    reader->plain = reader->plain_and_sole = reader->taken = NULL;
-    return source ? merge_put_back(&reader->merge, source) : 0;
-}
-
 /* Passes over the message of the ring that is taken out, if it is not for this reader. */
 static int screen_taken(struct reader *reader, int64_t *now)
 {
@@ -62,18 +53,18 @@ static int screen_taken(struct reader *reader, int64_t *now)
 /* Sets `taken` to the ring with the next new message. */
 static int choose_ring(struct reader *reader, int64_t *now)
 {
-    int r = put_back_taken(reader);
+    reader->is_drained = false;
+    if (reader->streak.at)
+        streak_close(&reader->streak, reader->taken);
+    int r = merge_take(&reader->merge, &reader->taken);
     if (r == 0 && reader->options.lossy)
         r = account_skip_ahead(reader);
-    while (r == 0) {
-        r = merge_take(&reader->merge, &reader->taken);
+    for (;; r = merge_take(&reader->merge, &reader->taken)) {
         if (unlikely(reader->merge.skipped))
             account_skips(reader);
         if (r < 0 || (r = screen_taken(reader, now)) != NEXT_CANDIDATE)
-            break;
-        r = put_back_taken(reader);
+            return r;
     }
-    return r;
 }
 
 /* The lease whose message comes before that of `taken`, if any. */
@@ -110,14 +101,8 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
     message->history = !is_live && !options->browse;
     message->deliveries = !options->browse;
 
-    const struct merge *merge = &reader->merge;
-    if (is_live && !options->is_leased && !options->lossy && !merge->deleted &&
-        !message->properties_size && !pins_hold_extra(&reader->pins)) {
-        reader->latest = *message;
-        reader->latest.expiry_ns = NEVER; /* a record with a TTL is never plain */
-        reader->plain = source;
-        reader->plain_and_sole = merge->ready.count || merge->idle_ranks ? NULL : source;
-    }
+    if (is_live && !options->is_leased && !options->lossy && !pins_hold_extra(&reader->pins))
+        streak_open(&reader->streak, &reader->merge, source, message);
     return 0;
 }
 
@@ -196,8 +181,8 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
         return r;
     if (!keep)
         reader_release(reader);
-    else if (reader->plain)
-        reader->pins.in_use |= 1u << reader->plain->pin;
+    else if (reader->streak.at)
+        reader->pins.in_use |= 1u << reader->taken->pin;
 
     int64_t now = 0;
     do {
@@ -218,17 +203,21 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
         PROBE(receive, reader->channel, message->priority, message->size, message->serial,
               message->sender);
     }
-    return keep && r == -EAGAIN ? r : conclude(reader, r);
+    if (keep && r == -EAGAIN)
+        return r;
+    r = conclude(reader, r);
+    reader->is_drained = r == -EAGAIN && !reader->options.is_leased && !reader->options.browse;
+    return r;
 }
 
 int reader_peek(struct reader *reader)
 {
-    const struct source *source = reader->plain_and_sole;
-    if (source && merge_is_current(&reader->merge)) {
-        uint64_t word = load_acquire(&((const struct record *)source->walker.at)->word);
-        if (word == 0 || record_flags(word) == RECORD_MESSAGE)
-            return word ? reader->latest.priority : -EAGAIN;
-    }
+    struct streak *streak = &reader->streak;
+    if (reader_stays_empty(reader))
+        return -EAGAIN;
+    if (streak_guess_again(streak) && streak_includes(streak, streak->at, &(uint64_t){ 0 }) &&
+        merge_is_quiet(&reader->merge))
+        return streak->like.priority;
 
     int r = check_usable(reader);
     if (r < 0)

@@ -3,23 +3,15 @@
  * Taking: a message is taken by moving the ring's cursor past it, with a lease if it must be
  *         acknowledged. Its block stays pinned until the next receive, so it can be read in place
  *         whatever producers drop meanwhile.
- * Paths:  reader_next() can deliver anything. reader_next_plain() is the same steps for the usual
- *         case, a further message from the same block, short enough to inline. */
+ * Paths:  reader_next() can deliver anything, and leaves a streak (streak.h) open for the usual
+ * case. */
 #pragma once
 
-#include <string.h>
-
 #include "shm/bell.h"
-#include "shm/merge.h"
 #include "shm/pins.h"
+#include "shm/streak.h"
 #include "shm/trim.h"
 #include "shm/worker.h"
-
-/* How far ahead a consumer asks for the lines that it is about to read. */
-#define READ_AHEAD 1024
-
-/* From reader_next_plain(): only reader_next() can tell. */
-#define READER_ASK_AGAIN 1
 
 struct reader_options {
     uint32_t subscription; /* a browser of a whole topic has none */
@@ -31,13 +23,12 @@ struct reader_options {
 };
 
 struct reader {
-    struct source *plain;          /* `taken`, if reader_next_plain() may go on with it */
-    struct source *plain_and_sole; /* the same, if no other ring needs watching */
-    struct lanebus_message latest; /* from `missed` on, what the next plain message is like */
+    struct streak streak; /* in `taken` */
     struct ringer ringer;
     struct merge merge;
 
     struct source *taken; /* the ring that is out of the merge */
+    bool is_drained;      /* its last receive found nothing, and left nothing to do */
     uint32_t replaying;   /* rings with history left */
     int failure;
     struct pins pins;
@@ -71,46 +62,18 @@ static inline bool reader_is_detached(const struct reader *reader)
     return load_relaxed(&reader->channel->consumer_states[reader->slot]) & CONSUMER_DETACHED;
 }
 
-/* Returns 0, -EAGAIN or READER_ASK_AGAIN. With `sole`, it gives up on a channel of several rings,
- * and so needs few registers. */
-ALWAYS_INLINE int reader_next_plain(struct reader *reader, struct lanebus_message *message,
-                                    bool sole)
+/* Takes one message if it belongs to the streak. */
+ALWAYS_INLINE bool reader_next_in_streak(struct reader *reader, struct lanebus_message *message)
 {
-    struct source *source = sole ? reader->plain_and_sole : reader->plain;
-    if (unlikely(!source))
-        return READER_ASK_AGAIN;
-    struct walker *walker = &source->walker;
-    const struct record *record = (const struct record *)walker->at;
-    uint64_t word = load_acquire(&record->word); /* [filled] partner: tail_commit() */
-    if (unlikely(record_flags(word) != RECORD_MESSAGE))
-        return word == 0 &&
-                       (sole ? merge_is_current(&reader->merge) : merge_stays_empty(&reader->merge))
-                   ? -EAGAIN
-                   : READER_ASK_AGAIN;
+    return streak_guess_again(&reader->streak) &&
+           streak_take_guessed(&reader->streak, &reader->merge, message);
+}
 
-    size_t size = record_size(word);
-    const char *next = (const char *)(record + 1) + align_up(size, RECORD_ALIGN);
-    uint64_t ticket = load_relaxed(&record->ticket);
-    if (unlikely(next >= walker->end || !(sole ? merge_is_current(&reader->merge)
-                                               : merge_stays_next(&reader->merge, source, ticket))))
-        return READER_ASK_AGAIN;
-
-    STOP_POINT(plain_message_chosen);
-    const size_t alike = offsetof(struct lanebus_message, missed);
-    memcpy((char *)message + alike, (const char *)&reader->latest + alike, sizeof *message - alike);
-    message->data = record + 1;
-    message->size = size;
-    message->serial = ticket & walker->origin.serial_mask;
-
-    struct position position = { walker->position.seq + 1, walker->position.bytes + size };
-    walker->at = next;
-    walker->position = position;
-    position_publish(source->cursor, position);
-    PROBE(receive, reader->channel, reader->latest.priority, size, message->serial,
-          reader->latest.sender);
-    STOP_POINT(plain_cursor_moved);
-    __builtin_prefetch(next + READ_AHEAD);
-    return 0;
+/* A quick look, for a consumer that polls. False can also mean that only reader_next() can tell. */
+ALWAYS_INLINE bool reader_stays_empty(const struct reader *reader)
+{
+    return (reader->streak.at ? streak_next_word(&reader->streak) == 0 : reader->is_drained) &&
+           merge_stays_empty(&reader->merge);
 }
 
 /* Wakes the producers that wait for room. One call serves any number of messages before it. */

@@ -11,18 +11,19 @@
 
 #define RECORD_ALIGN ((size_t)16)
 
-/* A word is  size:32 | unit:23 | transient:1 | flags:8. */
+/* A word is  size:32 | unit:23 | flags:9. */
 enum record_flag {
     RECORD_MESSAGE = 1 << 0,
     RECORD_TIMES = 1 << 1,
     RECORD_ORIGIN = 1 << 2,
-    RECORD_EXTENT = 1 << 3, /* the payload is not here: it is the block at `unit` */
-    RECORD_LINK = 1 << 4,   /* not a message: the ring goes on in the block at `unit` */
-    RECORD_PROPERTIES =
-        1 << 5, /* the payload ends with them, and then with their size in 2 bytes */
-    RECORD_TRANSACTED = 1 << 6,
-    RECORD_GATED = 1 << 7,     /* it, and all after it, wait for their transaction to commit */
-    RECORD_TRANSIENT = 1 << 8, /* the journal passes over it; consumers do not look at this bit */
+    RECORD_EXTENT = 1 << 3,     /* the payload is not here: it is the block at `unit` */
+    RECORD_LINK = 1 << 4,       /* not a message: the ring goes on in the block at `unit` */
+    RECORD_PROPERTIES = 1 << 5, /* the payload ends with them, then with their size in 2 bytes */
+    RECORD_GATED = 1 << 6,      /* it, and all after it, wait for their transaction to commit */
+
+    /* Only the journal looks at these. */
+    RECORD_TRANSACTED = 1 << 7,
+    RECORD_TRANSIENT = 1 << 8,
 };
 
 #define RECORD_UNIT_LIMIT (1u << 23)
@@ -63,16 +64,21 @@ ALWAYS_INLINE uint32_t record_unit(uint64_t word)
     return (uint32_t)word >> 9;
 }
 
-ALWAYS_INLINE unsigned record_flags(uint64_t word)
+/* Whether it is a message with its payload in place, and nothing else. */
+ALWAYS_INLINE bool record_is_plain(uint64_t word)
 {
-    return word & 0xff;
+    return (word & (RECORD_TRANSACTED - 1)) == RECORD_MESSAGE;
+}
+
+ALWAYS_INLINE size_t record_plain_footprint(size_t size)
+{
+    return sizeof(struct record) + align_up(size, RECORD_ALIGN);
 }
 
 /* Where the times or the origin start. */
 ALWAYS_INLINE size_t record_trailer_offset(uint64_t word)
 {
-    return sizeof(struct record) +
-           (word & RECORD_EXTENT ? 0 : align_up(record_size(word), RECORD_ALIGN));
+    return record_plain_footprint(word & RECORD_EXTENT ? 0 : record_size(word));
 }
 
 /* The distance to the next record. */

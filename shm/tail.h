@@ -46,13 +46,13 @@ ALWAYS_INLINE bool tail_fits(const struct tail *tail, size_t size)
 }
 
 /* Sends the record at `at`, the tail, of which all but the first 16 bytes are written. */
-ALWAYS_INLINE void tail_commit(struct tail *tail, char *at, uint64_t word, size_t footprint,
-                               uint64_t ticket)
+ALWAYS_INLINE void tail_commit(struct tail *tail, char *at, uint64_t word, size_t size,
+                               size_t footprint, uint64_t ticket)
 {
     struct record *record = (struct record *)at, *next = (struct record *)(at + footprint);
     struct shared_position *count = tail->count;
     struct position position = { load_relaxed(&count->seq) + 1,
-                                 load_relaxed(&count->bytes) + record_size(word) };
+                                 load_relaxed(&count->bytes) + size };
 
     store_relaxed(&next->word, 0);
     store_relaxed(&record->ticket, ticket);

@@ -202,8 +202,7 @@ FLATTEN int walker_peek(struct walker *walker, struct channel *channel)
         if (walker->word)
             return AT_RECORD;
         uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
-        if (likely(record_flags(word) == RECORD_MESSAGE) &&
-            read_header(walker, channel, word) == AT_RECORD)
+        if (likely(record_is_plain(word)) && read_header(walker, channel, word) == AT_RECORD)
             return AT_RECORD;
     }
     return seek_and_peek(walker, channel);

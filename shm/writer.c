@@ -6,20 +6,16 @@
 #include "shm/lease.h"
 #include "shm/retention.h"
 
-#define TICKET_RUN 256
-
 void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
                  struct carver *memory)
 {
-    bool ordered = channel->geometry.order != LANEBUS_ORDER_ANY;
     *writer = (struct writer){
         .signals = channel->signals,
         .ringer = { &channel->signals->message, channel },
-        .gate = ordered ? &channel->signals->tickets : &channel->signals->epoch,
-
         .channel = channel,
         .slot = slot,
     };
+    tickets_init(&writer->tickets, channel);
     admission_init(&writer->admission, channel, slot, memory);
 }
 
@@ -46,34 +42,6 @@ void writer_set_hints(struct writer *writer, unsigned hints)
     writer->hints = hints;
     writer->origin.serial_mask = hints & LANEBUS_HINT_NO_ID ? 0 : UINT64_MAX;
     restate_origin(writer);
-}
-
-static bool is_ordered(const struct writer *writer)
-{
-    return writer->gate == &writer->signals->tickets;
-}
-
-static void take_tickets(struct writer *writer)
-{
-    uint64_t first = atomic_fetch_add(&writer->signals->tickets, TICKET_RUN);
-    STOP_POINT(tickets_taken);
-    /* While producers take turns, a look at the counter would only fetch its line twice. */
-    bool contended = is_ordered(writer) && first != writer->run_end;
-    writer->ticket = first + (first == 0); /* a serial of 0 means that there is none */
-    writer->run_end = first + TICKET_RUN;
-    writer->ticket_limit = contended ? writer->ticket + 1 : writer->run_end;
-}
-
-/* Gets a good ticket. The epoch moves before the counter, so if it has not moved by now, the gate
- * will show when it does. */
-static void reopen_gate(struct writer *writer)
-{
-    if (writer->ticket == writer->ticket_limit ||
-        (is_ordered(writer) && load_acquire(writer->gate) != writer->run_end))
-        take_tickets(writer);
-    writer->gate_value = is_ordered(writer) ? writer->run_end : writer->admission.epoch;
-    if (load_relaxed(&writer->signals->epoch) != writer->admission.epoch)
-        writer_close_gate(writer);
 }
 
 static void end_stretch(struct writer *writer, struct tail *tail)
@@ -213,10 +181,16 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
 {
     if (tail_fits(tail, size))
         return 0;
-    /* Larger records get a longer block, so that little is lost at its end. */
-    uint32_t span = size < channel_unit_size(writer->channel) / 8 ? 1 : CHAIN_SPAN_MAX;
+    /* Larger records need a longer block, so that little is lost at its end. A fast stream gets one
+     * too, unless the channel's memory is fixed or short. */
+    const struct channel *channel = writer->channel;
+    uint32_t needed = size < channel_unit_size(channel) / 8 ? 1 : CHAIN_SPAN_MAX;
+    bool is_fast = tail->at && lap_is_long(channel) && !channel->geometry.realtime;
+    uint32_t span = is_fast ? CHAIN_SPAN_MAX : needed;
     lap_measure(&writer->distance, &writer->admission.census, tail->number);
     int unit = claim_block(writer, span);
+    if (unit == -ENOSPC && span > needed)
+        unit = claim_block(writer, span = needed);
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
@@ -246,7 +220,7 @@ int writer_begin(struct writer *writer, unsigned lane, size_t size, struct draft
     if (r < 0) {
         writer_abandon(writer, draft);
         /* It may have been granted for this one message, out of the reserve. */
-        writer->admission.budget = (struct position){ 0 };
+        admission_forget(&writer->admission);
     } else {
         pay(writer, tail, size);
     }
@@ -283,8 +257,8 @@ static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t
     store_relaxed(&times->expiry, expiry);
     if (expiry != NEVER)
         store_relaxed(&channel_ring(writer->channel, tail->number)->has_ttl, true);
-    if (!is_ordered(writer) && (uint64_t)now - tail->sent >= NS_PER_MS)
-        writer->ticket_limit = writer->ticket;
+    if ((uint64_t)now - tail->sent >= NS_PER_MS)
+        tickets_note_tick(&writer->tickets);
 
     bool origin_is_due = tail->sent == TAIL_STATE_ALL;
     if (origin_is_due)
@@ -304,13 +278,19 @@ static uint64_t complete(struct writer *writer, const struct draft *draft, size_
     return word | draft->flags;
 }
 
+static void commit(struct writer *writer, struct tail *tail, uint64_t word)
+{
+    writer_commit(writer, &writer->tickets, tail, tail->at, word, record_size(word),
+                  record_footprint(word));
+}
+
 void writer_finish(struct writer *writer, const struct draft *draft, size_t size, int64_t now,
                    int64_t ttl_ms)
 {
     uint64_t word = complete(writer, draft, size, now,
                              ttl_ms ? clock_ns(EXPIRY_CLOCK) + ttl_ms * NS_PER_MS : NEVER);
-    reopen_gate(writer);
-    writer_commit(writer, draft->tail, draft->tail->at, word, record_footprint(word));
+    tickets_renew(&writer->tickets, writer->admission.epoch);
+    commit(writer, draft->tail, word);
 }
 
 void writer_finish_restored(struct writer *writer, const struct draft *draft,
@@ -321,6 +301,6 @@ void writer_finish_restored(struct writer *writer, const struct draft *draft,
         restate_origin(writer);
     }
     uint64_t word = complete(writer, draft, draft->size, provenance->sent, provenance->expiry);
-    writer->ticket = provenance->ticket;
-    writer_commit(writer, draft->tail, draft->tail->at, word, record_footprint(word));
+    writer->tickets.next = provenance->ticket;
+    commit(writer, draft->tail, word);
 }

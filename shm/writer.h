@@ -1,10 +1,5 @@
 /* The sending side of a channel: one producer's rings, budget and tickets. It never waits.
  *
- * Tickets: if one send returned before another began, it has the lower ticket. A producer takes a
- *          run of them from the shared counter, and uses it for as long as the counter still ends
- *          at that run: nobody can then hold a higher one. So a producer that sends alone, even
- *          for a moment, needs no locked instruction. Under order=any it skips that look, and takes
- *          a new run when the clock ticks, which keeps "oldest" roughly true.
  * Stretches: it pays from its budget in advance for a stretch of a ring's block, at the worst that
  *          could be put there: a message for every 16 bytes, and a byte for every byte. One
  *          comparison then stands for all the limits. What was not used is refunded.
@@ -16,6 +11,7 @@
 #include "shm/bell.h"
 #include "shm/lap.h"
 #include "shm/tail.h"
+#include "shm/tickets.h"
 
 /* How far ahead a producer asks for the lines that it is about to write, and for how many bytes at
  * most after one message. Between separate caches a line takes hundreds of ns to come. */
@@ -25,12 +21,7 @@
 #define TIME_HINTS (LANEBUS_HINT_NO_TIME | LANEBUS_HINT_PRECISE_TIME)
 
 struct writer {
-    /* The plain path is open while `*gate` is `gate_value`: the ticket counter at the end of this
-     * writer's run, or under order=any the epoch. */
-    const _Atomic uint64_t *gate;
-    uint64_t gate_value;
-    uint64_t ticket, ticket_limit; /* the next, and the end of those that it means to use */
-    uint64_t run_end;
+    struct tickets tickets;
     struct channel_signals *signals;
     struct ringer ringer;
     unsigned hints;
@@ -105,19 +96,6 @@ ALWAYS_INLINE int64_t writer_clock(const struct writer *writer)
     return writer->hints & LANEBUS_HINT_NO_TIME ? 0 : clock_ns(CLOCK_REALTIME);
 }
 
-/* Until the next writer_finish(). */
-ALWAYS_INLINE void writer_close_gate(struct writer *writer)
-{
-    writer->gate_value = outdated(writer->gate);
-}
-
-/* Whether the channel is as the writer last saw it, and its next ticket is good. */
-ALWAYS_INLINE bool writer_gate_is(const struct writer *writer, uint64_t gate_value)
-{
-    return likely(load_relaxed(writer->gate) == gate_value) &&
-           likely(writer->ticket != writer->ticket_limit);
-}
-
 /* A tail that is all zeros has no stretch. */
 ALWAYS_INLINE bool writer_stretch_covers(const struct tail *tail, size_t size)
 {
@@ -129,36 +107,50 @@ ALWAYS_INLINE struct draft writer_draft_at(struct tail *tail, size_t size)
     return (struct draft){ tail, tail->at + sizeof(struct record), size, 0, 0 };
 }
 
-ALWAYS_INLINE void writer_commit(struct writer *writer, struct tail *tail, char *at, uint64_t word,
+/* `tickets` and `tail` are the writer's, or copies that a loop keeps in registers. */
+ALWAYS_INLINE void writer_commit(const struct writer *writer, struct tickets *tickets,
+                                 struct tail *tail, char *at, uint64_t word, size_t size,
                                  size_t footprint)
 {
-    PROBE(send, writer->channel, tail->lane, record_size(word), writer->ticket,
-          writer->origin.sender);
-    tail_commit(tail, at, word, footprint, writer->ticket++);
+    PROBE(send, writer->channel, tail->lane, size, tickets->next, writer->origin.sender);
+    tail_commit(tail, at, word, size, footprint, tickets->next++);
     const char *ahead = at + footprint + WRITE_AHEAD;
     prefetch_for_write(ahead);
     prefetch_for_write(ahead + CACHE_LINE);
-    for (size_t line = 2; line * CACHE_LINE < MIN(footprint, WRITE_AHEAD_SPAN); line++)
+    for (size_t line = 2; unlikely(line * CACHE_LINE < MIN(footprint, WRITE_AHEAD_SPAN)); line++)
         prefetch_for_write(ahead + line * CACHE_LINE);
 }
 
 /* Whether a message with no TTL can be written at the tail and sent by writer_finish_plain(). */
-ALWAYS_INLINE bool writer_is_plain(const struct writer *writer, const struct tail *tail,
+ALWAYS_INLINE bool writer_is_plain(const struct tickets *tickets, const struct tail *tail,
                                    size_t size, int64_t now)
 {
     return writer_stretch_covers(tail, size) && likely(now == tail->sent) &&
-           writer_gate_is(writer, writer->gate_value);
+           tickets_gate_is_open(tickets);
 }
 
-ALWAYS_INLINE void writer_finish_plain(struct writer *writer, struct tail *tail, char *at,
-                                       size_t size)
+/* The same, in a full channel that drops its oldest. If so, it has made room. */
+ALWAYS_INLINE bool writer_rotates(struct writer *writer, const struct tail *tail, size_t size,
+                                  int64_t now)
 {
-    writer_commit(writer, tail, at, record_word(size, 0, RECORD_MESSAGE),
-                  sizeof(struct record) + align_up(size, RECORD_ALIGN));
+    struct admission *admission = &writer->admission;
+    return admission->rotation.tail == tail->count && tail_fits(tail, size) && now == tail->sent &&
+           tickets_gate_is_open(&writer->tickets) &&
+           rotation_make_room(&admission->rotation, writer->channel, size,
+                              &admission->slot->evicted);
+}
+
+ALWAYS_INLINE void writer_finish_plain(const struct writer *writer, struct tickets *tickets,
+                                       struct tail *tail, char *at, size_t size)
+{
+    writer_commit(writer, tickets, tail, at, record_word(size, 0, RECORD_MESSAGE), size,
+                  record_plain_footprint(size));
 }
 
 /* Wakes the consumers that wait. One call serves any number of sends to that ring before it. */
 ALWAYS_INLINE int writer_notify(struct writer *writer, const struct tail *tail)
 {
-    return bell_notify(&writer->ringer, tail->lane_bit);
+    return likely(bell_is_idle(&writer->ringer))
+               ? 0
+               : bell_notify_fenced(&writer->ringer, tail->lane_bit);
 }

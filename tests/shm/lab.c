@@ -102,8 +102,9 @@ int lab_send(struct writer *writer, int priority, size_t size, uint64_t key)
 
 int lab_receive(struct reader *reader, struct lanebus_message *message)
 {
-    int r = reader_next_plain(reader, message, false);
-    return r == READER_ASK_AGAIN ? reader_next(reader, message, false) : r;
+    if (reader_next_in_streak(reader, message))
+        return 0;
+    return reader_stays_empty(reader) ? -EAGAIN : reader_next(reader, message, false);
 }
 
 struct lanebus_message lab_expect(struct reader *reader, size_t size, uint64_t key)

@@ -18,7 +18,7 @@ static void order_holds_while_the_ticket_counter_wraps(void **state)
 
 static void a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane(void **state)
 {
-    enum { WRITERS = MERGE_FEW_IDLE + 4 };
+    enum { WRITERS = 8 };
     struct lab *lab = lab_open(state, 0);
     struct reader *reader = lab_reader(lab, 0, holding);
     struct writer *writers[WRITERS];

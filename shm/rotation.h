@@ -1,0 +1,58 @@
+/* The usual case of when-full=oldest: one producer goes on sending into one ring, behind a consumer
+ * that has stalled, and each message takes the place of one.
+ *
+ * That needs no census. The ring holds all that is stored, and while the epoch stays there is no
+ * other producer. So the count is exact for as long as the slowest cursor stays where it was. */
+#pragma once
+
+#include "shm/drop.h"
+#include "shm/walker.h"
+
+/* How far ahead it asks for the headers of the messages that it will drop. */
+#define ROTATION_READ_AHEAD 2048
+
+/* All zeros while there is none. */
+struct rotation {
+    const struct shared_position *tail; /* of the ring */
+    _Atomic uint64_t *floor;
+    struct walker *front;
+    const _Atomic uint64_t *cursor;
+    uint64_t cursor_word;
+    struct position capacity;
+    size_t size_limit; /* a message below it needs no extent, and is not too large */
+};
+
+/* Drops the oldest message if that is needed, and is enough, to make room for one of `size` bytes.
+ * False: it takes a census to tell. */
+ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct channel *channel,
+                                      size_t size, struct drop_count *drops)
+{
+    if (unlikely(size >= rotation->size_limit) ||
+        unlikely(load_relaxed(rotation->cursor) != rotation->cursor_word))
+        return false;
+    struct walker *front = rotation->front;
+    const char *at = front->at;
+    struct position start = front->position, end = position_load(rotation->tail);
+    uint64_t word = load_unpinned(at), bytes = end.bytes - start.bytes + size;
+    const char *next = at + record_plain_footprint(record_size(word));
+    bool is_needed =
+        likely(end.seq - start.seq == rotation->capacity.seq) || bytes > rotation->capacity.bytes;
+    if (unlikely(!record_is_plain(word) || next >= front->end || !is_needed ||
+                 bytes - record_size(word) > rotation->capacity.bytes))
+        return false;
+
+    /* If the floor is still there, the block was the ring's when that header was read. */
+    drop_declare(drops, 1);
+    if (unlikely(!atomic_compare_exchange_strong(rotation->floor, &(uint64_t){ start.seq },
+                                                 start.seq + 1))) {
+        drop_declare(drops, 0);
+        return false;
+    }
+    drop_conclude(drops, 1, channel->signals, front->ring, start.seq + 1);
+    PROBE_DISCARD(channel, "evicted", 1);
+    front->at = next;
+    front->position = (struct position){ start.seq + 1, start.bytes + record_size(word) };
+    front->word = 0;
+    __builtin_prefetch(next + ROTATION_READ_AHEAD);
+    return true;
+}

@@ -1,0 +1,40 @@
+#include "shm/streak.h"
+
+void streak_open(struct streak *streak, struct merge *merge, const struct source *source,
+                 const struct lanebus_message *latest)
+{
+    const struct walker *walker = &source->walker;
+    const struct record *next = (const struct record *)walker->at; /* which may be yet to come */
+    uint64_t limit = merge_ticket_limit(merge, source, walker->ticket);
+    if (latest->expiry_ns != NEVER || latest->properties_size || merge->deleted ||
+        (merge->ready.count && load_acquire(&next->word) &&
+         !ticket_before(load_relaxed(&next->ticket), limit)))
+        return;
+
+    merge_watch(merge, source);
+    streak->at = walker->at;
+    streak->end = walker->end;
+    streak->ticket_limit = limit;
+    streak->serial_mask = walker->origin.serial_mask;
+    streak->position = walker->position;
+    streak->cursor = source->cursor;
+    streak->like = *latest;
+    streak_guess(streak, record_word(latest->size, 0, RECORD_MESSAGE));
+}
+
+size_t streak_take_batch(struct streak *streak, const struct merge *merge,
+                         struct lanebus_message *messages, size_t capacity)
+{
+    if (!streak_guess_again(streak))
+        return 0;
+    const char *at = streak->at;
+    size_t count = 0;
+    for (uint64_t ticket; count < capacity && streak_includes(streak, at, &ticket);
+         at += streak->footprint)
+        streak_describe(streak, at, ticket, &messages[count++]);
+    /* One look, after the last of them was seen, serves them all. */
+    if (count == 0 || !merge_is_quiet(merge))
+        return 0;
+    streak_advance(streak, merge, streak->at, messages, count);
+    return count;
+}
