@@ -11,7 +11,9 @@ struct membership {
     struct lanebus_set *set;
     uint32_t cookie;
     uint32_t armed_lanes;
-    int priority; /* of its next message, as last seen; -1 for none */
+    int priority;      /* under which it is filed; -1 for none */
+    bool has_message;  /* as last seen */
+    uint32_t patience; /* how many more looks may find it empty, and leave it filed */
     TAILQ_ENTRY(lanebus_consumer) link;
 };
 

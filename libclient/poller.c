@@ -1,10 +1,12 @@
 #include "libclient/poller.h"
 
 #include <stdlib.h>
-#include <sys/random.h>
+
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "shm/random.h"
 
 #define DRAIN_BATCH 16
 
@@ -26,8 +28,11 @@ static int bind_socket(struct poller *poller)
 {
     uint64_t doorbell;
     poller->fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (poller->fd < 0 || TEMP_FAILURE_RETRY(getrandom(&doorbell, sizeof doorbell, 0)) < 0)
+    if (poller->fd < 0)
         return error_from_errno("cannot make a socket: %m");
+    int r = random_fill(&doorbell, sizeof doorbell);
+    if (r < 0)
+        return r;
     struct sockaddr_un address = doorbell_address(poller->bus->directory, doorbell);
     if (bind(poller->fd, (struct sockaddr *)&address, sizeof address) < 0)
         return error_from_errno("cannot make the socket %s: %m", address.sun_path);
@@ -76,6 +81,16 @@ void poller_ring(struct poller *poller)
     poller->is_rung = true;
 }
 
+bool poller_has_only_its_ring(struct poller *poller)
+{
+    uint32_t cookie;
+    int past_first = sizeof cookie;
+    if (poller->is_rung && !poller->peeks_past_ring)
+        poller->peeks_past_ring =
+            setsockopt(poller->fd, SOL_SOCKET, SO_PEEK_OFF, &past_first, sizeof past_first) == 0;
+    return poller->peeks_past_ring && recv(poller->fd, &cookie, sizeof cookie, MSG_PEEK) < 0;
+}
+
 size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint32_t cookie),
                     void *context)
 {
@@ -95,7 +110,7 @@ size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint
                 on_cookie(context, cookies[i]);
     }
     STOP_POINT(poller_drained);
-    poller->is_rung = false;
+    poller->is_rung = poller->peeks_past_ring = false;
     return total;
 }
 

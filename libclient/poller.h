@@ -11,7 +11,7 @@ struct poller {
     struct lanebus *bus;
     uint64_t doorbell;
     int fd;
-    bool is_rung; /* by its owner, since the last drain */
+    bool is_rung, peeks_past_ring; /* by its owner, since the last drain */
 };
 
 /* The caller owns it. */
@@ -23,6 +23,9 @@ void poller_wake(const struct poller *poller);
 
 /* Makes it readable until the next drain. */
 void poller_ring(struct poller *poller);
+
+/* Whether a drain would take nothing but that. If not, the caller drains it. */
+bool poller_has_only_its_ring(struct poller *poller);
 
 /* Empties it, and returns how many datagrams that took. `on_cookie` may be NULL. */
 size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint32_t cookie),

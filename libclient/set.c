@@ -8,7 +8,7 @@
 static void disconnect(struct lanebus_consumer *member)
 {
     set_unfile(member);
-    doorbell_disarm(&member->reader.channel->consumer_arms[member->reader.slot]);
+    doorbell_disarm(member->member.set->seats[member->member.cookie].arm);
     member->member.set = NULL;
 }
 
@@ -18,12 +18,12 @@ static void close_resource(struct resource *resource)
     if (!bus_is_inherited(set->bus)) {
         listener_stop(&set->listener);
         for (uint32_t i = 0; i < set->count; i++)
-            disconnect(set->members[i]);
+            disconnect(set->seats[i].member);
         interrupter_drain(&set->interrupter);
         poller_close(&set->poller);
     }
     bus_remove(set->bus, resource);
-    free(set->members);
+    free(set->seats);
     free(set);
 }
 
@@ -35,9 +35,11 @@ int lanebus_set_open(struct lanebus *bus, struct lanebus_set **out)
     struct lanebus_set *set = *out = malloc(sizeof *set);
     if (!set)
         return error_set(-ENOMEM, "out of memory");
-    *set = (struct lanebus_set){ .resource.close = close_resource, .bus = bus };
+    *set = (struct lanebus_set){ .resource.close = close_resource,
+                                 .bus = bus,
+                                 .waiter = { .interrupter = &set->interrupter, .pauses = 1 } };
     for (unsigned priority = 0; priority < LANES; priority++)
-        TAILQ_INIT(&set->ready[priority]);
+        TAILQ_INIT(&set->filed[priority]);
     bus_add(bus, &bus->resources, &set->resource);
     int r = poller_open(bus, &set->poller);
     if (r < 0)
@@ -55,11 +57,11 @@ void lanebus_set_close(struct lanebus_set **set)
 
 static void seat(struct lanebus_set *set, struct lanebus_consumer *member, uint32_t cookie)
 {
-    set->members[cookie] = member;
+    struct arm *arm = &member->reader.channel->consumer_arms[member->reader.slot];
+    set->seats[cookie] = (struct seat){ member, arm };
     member->member.cookie = cookie;
     member->member.armed_lanes = 0; /* a datagram may be on its way with an old cookie */
-    doorbell_connect(&member->reader.channel->consumer_arms[member->reader.slot],
-                     set->poller->doorbell, cookie);
+    doorbell_connect(arm, set->poller->doorbell, cookie);
     set_review(member);
 }
 
@@ -74,14 +76,15 @@ int lanebus_set_add(struct lanebus_set *set, struct lanebus_consumer *consumer)
                          "the consumer of channel \"%s\" is in a set, has a descriptor or listens",
                          consumer->reader.channel->name);
     if (set->count == set->capacity) {
-        void *grown = reallocarray(set->members, 2 * (size_t)set->capacity + 1,
-                                   sizeof(struct lanebus_consumer *));
+        void *grown = reallocarray(set->seats, 2 * (size_t)set->capacity + 1, sizeof *set->seats);
         if (!grown)
             return error_set(-ENOMEM, "out of memory");
-        set->members = grown;
+        set->seats = grown;
         set->capacity = 2 * set->capacity + 1;
     }
     consumer->member = (struct membership){ .set = set, .priority = -1 };
+    if (consumer->waiter.spin == LANEBUS_SPIN_NEVER)
+        set->waiter.spin = LANEBUS_SPIN_NEVER;
     seat(set, consumer, set->count++);
     set_settle(set);
     return 0;
@@ -94,7 +97,7 @@ int lanebus_set_remove(struct lanebus_set *set, struct lanebus_consumer *consume
     if (consumer->member.set != set)
         return error_set(-ENOENT, "the consumer of channel \"%s\" is not in this set",
                          consumer->reader.channel->name);
-    struct lanebus_consumer *last = set->members[--set->count];
+    struct lanebus_consumer *last = set->seats[--set->count].member;
     if (set->served == consumer)
         set->served = NULL;
     disconnect(consumer);

@@ -1,60 +1,83 @@
-/* Keeps track of which members of a set have messages, and receives from them. */
-#include <poll.h>
-
-#include "libclient/options.h"
+/* Keeps track of which members of a set have messages. */
 #include "libclient/set.h"
-#include "shm/probe.h"
 
-#define SMALL_SET 32
+/* Up to here the arm words are read sooner than the socket. */
+#define SMALL_SET 192
 
-static struct arm *arm_of(const struct lanebus_consumer *member)
+static void file(struct lanebus_consumer *member, int priority)
 {
-    return &member->reader.channel->consumer_arms[member->reader.slot];
+    struct lanebus_set *set = member->member.set;
+    member->member.priority = priority;
+    TAILQ_INSERT_TAIL(&set->filed[priority], member, member.link);
+    set->filed_priorities |= 1u << priority;
 }
 
 void set_unfile(struct lanebus_consumer *member)
 {
-    if (member->member.priority >= 0)
-        TAILQ_REMOVE(&member->member.set->ready[member->member.priority], member, member.link);
+    struct lanebus_set *set = member->member.set;
+    int priority = member->member.priority;
+    if (priority < 0)
+        return;
+    TAILQ_REMOVE(&set->filed[priority], member, member.link);
+    if (TAILQ_EMPTY(&set->filed[priority]))
+        set->filed_priorities &= ~(1u << priority);
     member->member.priority = -1;
+}
+
+void set_move_to_back(struct lanebus_consumer *member)
+{
+    int priority = member->member.priority;
+    if (TAILQ_NEXT(member, member.link)) {
+        set_unfile(member);
+        file(member, priority);
+    }
+}
+
+/* A failure comes first, so that the next receive reports it. */
+static int priority_to_file(const struct membership *own, int peeked)
+{
+    if (peeked == -EAGAIN)
+        return own->patience ? own->priority : -1;
+    return peeked < 0 ? LANEBUS_PRIORITY_MAX : peeked;
 }
 
 static uint32_t lanes_to_watch(const struct lanebus_consumer *member, int peeked)
 {
-    if (peeked == -EAGAIN)
-        return ALL_LANES;
-    bool can_be_outranked = peeked >= 0 && !member->member.set->is_private &&
-                            member->reader.channel->geometry.order == LANEBUS_ORDER_PRIORITY;
-    return can_be_outranked ? ALL_LANES & ~((2u << peeked) - 1) : 0;
+    bool can_be_outranked =
+        peeked == -EAGAIN || (!member->member.set->is_private &&
+                              member->reader.channel->geometry.order == LANEBUS_ORDER_PRIORITY);
+    unsigned lowest = priority_to_file(&member->member, peeked) + 1;
+    return can_be_outranked ? ALL_LANES >> lowest << lowest : 0;
 }
 
 void set_review(struct lanebus_consumer *member)
 {
     struct membership *own = &member->member;
     int peeked = reader_peek(&member->reader);
+    own->patience -= peeked == -EAGAIN && own->patience;
     for (uint32_t lanes; (lanes = lanes_to_watch(member, peeked)) & ~own->armed_lanes;) {
-        doorbell_arm(&member->reader.channel->signals->message, arm_of(member), lanes);
+        doorbell_arm(&member->reader.channel->signals->message, own->set->seats[own->cookie].arm,
+                     lanes);
         own->armed_lanes = lanes;
         peeked = reader_peek(&member->reader);
     }
 
-    /* A failure comes first, so that the next receive reports it. */
-    int priority = peeked == -EAGAIN ? -1 : peeked < 0 ? LANEBUS_PRIORITY_MAX : peeked;
+    own->has_message = peeked != -EAGAIN;
+    int priority = priority_to_file(own, peeked);
     if (priority == own->priority)
         return;
     set_unfile(member);
-    own->priority = priority;
     if (priority >= 0)
-        TAILQ_INSERT_TAIL(&own->set->ready[priority], member, member.link);
+        file(member, priority);
 }
 
 static void review_if_rung(void *context, uint32_t cookie)
 {
     const struct lanebus_set *set = context;
-    struct lanebus_consumer *member = cookie < set->count ? set->members[cookie] : NULL;
-    if (member && member->member.armed_lanes && doorbell_has_rung(arm_of(member))) {
-        member->member.armed_lanes = 0;
-        set_review(member);
+    const struct seat *seat = cookie < set->count ? &set->seats[cookie] : NULL;
+    if (seat && unlikely(doorbell_has_rung(seat->arm)) && seat->member->member.armed_lanes) {
+        seat->member->member.armed_lanes = 0;
+        set_review(seat->member);
     }
 }
 
@@ -73,21 +96,64 @@ static void drain(struct lanebus_set *set)
         review_all_rung(set);
 }
 
-static struct lanebus_consumer *first_ready(const struct lanebus_set *set)
+void set_catch_up(struct lanebus_set *set)
 {
-    for (int priority = LANEBUS_PRIORITY_MAX; priority >= 0; priority--)
-        if (!TAILQ_EMPTY(&set->ready[priority]))
-            return TAILQ_FIRST(&set->ready[priority]);
+    if (set->count <= SMALL_SET)
+        review_all_rung(set);
+    else if (!set->datagram_capacity || !poller_has_only_its_ring(set->poller))
+        drain(set);
+}
+
+static struct lanebus_consumer *first_filed(const struct lanebus_set *set, uint32_t priorities)
+{
+    priorities &= set->filed_priorities;
+    return priorities ? TAILQ_FIRST(&set->filed[31 - __builtin_clz(priorities)]) : NULL;
+}
+
+struct lanebus_consumer *set_find_next(struct lanebus_set *set)
+{
+    uint32_t priorities = ALL_LANES;
+    const struct lanebus_consumer *first_empty = NULL;
+    for (struct lanebus_consumer *member; (member = first_filed(set, priorities));) {
+        int priority = member->member.priority;
+        if (member == first_empty) { /* all its equals are empty too */
+            priorities &= (1u << priority) - 1;
+            first_empty = NULL;
+            continue;
+        }
+        /* Its message may have expired, or gone to another consumer, since it was filed. */
+        set_review(member);
+        if (member->member.priority > priority) {
+            priorities = ALL_LANES;
+            first_empty = NULL;
+        } else if (member->member.priority == priority) {
+            if (member->member.has_message)
+                return member;
+            set_move_to_back(member);
+            first_empty = first_empty ? first_empty : member;
+        }
+    }
     return NULL;
+}
+
+bool set_prepare_to_sleep(struct lanebus_set *set)
+{
+    for (struct lanebus_consumer *member; (member = first_filed(set, ALL_LANES));) {
+        member->member.patience = 0;
+        set_review(member);
+        if (member->member.has_message)
+            return false;
+    }
+    drain(set);
+    return !set->filed_priorities;
 }
 
 void set_settle(struct lanebus_set *set)
 {
     if (!set->is_polled)
         return;
-    if (!first_ready(set))
-        drain(set);
-    if (first_ready(set))
+    const struct lanebus_consumer *first = first_filed(set, ALL_LANES);
+    if ((first && (first->member.has_message || set_find_next(set))) || !set_prepare_to_sleep(set))
         poller_ring(set->poller);
 }
 
@@ -95,72 +161,4 @@ void set_after_receive(struct lanebus_consumer *consumer)
 {
     set_review(consumer);
     set_settle(consumer->member.set);
-}
-
-static int take_from_first(struct lanebus_set *set, struct lanebus_message *message,
-                           struct lanebus_consumer **from)
-{
-    for (struct lanebus_consumer *member; (member = first_ready(set));) {
-        /* Its message may have expired, or gone to another consumer, since it was filed. */
-        set_review(member);
-        if (member != first_ready(set))
-            continue;
-        int r = consumer_take(member, message);
-        set_unfile(member); /* to the back of its equals */
-        if (r == 0 || r == -EAGAIN)
-            set_review(member);
-        else
-            lanebus_set_remove(set, member);
-        if (r != -EAGAIN) {
-            set->served = r == 0 ? member : NULL;
-            *from = member;
-            return r;
-        }
-    }
-    return -EAGAIN;
-}
-
-static int wait_for_datagram(struct lanebus_set *set, int64_t deadline)
-{
-    int r = interrupter_take(&set->interrupter);
-    int64_t left = deadline - lanebus_now();
-    if (r < 0 || left <= 0)
-        return r < 0 ? r : -EAGAIN;
-    struct timespec timeout = timespec_from_ns(left);
-    const char *no_channel = "";
-    PROBE(sleep, no_channel, IN_REGISTER(0));
-    ppoll(&(struct pollfd){ set->poller->fd, POLLIN, 0 }, 1, deadline == NEVER ? NULL : &timeout,
-          NULL);
-    PROBE(woken, no_channel, IN_REGISTER(0));
-    drain(set);
-    return 0;
-}
-
-int lanebus_set_receive(struct lanebus_set *set, struct lanebus_message *message,
-                        struct lanebus_consumer **from, int64_t timeout_ns)
-{
-    struct lanebus_consumer *unwanted;
-    from = from ? from : &unwanted;
-    *from = NULL;
-    int r = bus_is_inherited(set->bus) ? error_forked()
-                                       : options_check_timeout("the timeout", timeout_ns);
-    if (r < 0)
-        return r;
-    if (set->served)
-        reader_release(&set->served->reader);
-    set->served = NULL;
-    if (set->count > SMALL_SET)
-        drain(set);
-    else
-        review_all_rung(set);
-
-    r = take_from_first(set, message, from);
-    if (r == -EAGAIN && timeout_ns > 0) {
-        int64_t deadline = deadline_after(timeout_ns);
-        while ((r = wait_for_datagram(set, deadline)) == 0 &&
-               (r = take_from_first(set, message, from)) == -EAGAIN) {
-        }
-    }
-    set_settle(set);
-    return r;
 }

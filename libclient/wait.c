@@ -101,14 +101,18 @@ static int sleep_once(struct waiter *waiter, int64_t deadline, wait_attempt *att
     return r;
 }
 
+int waiter_spin(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context)
+{
+    if (waiter->spin == LANEBUS_SPIN_NEVER)
+        return -EAGAIN;
+    return waiter->spin == LANEBUS_SPIN_ALWAYS
+               ? spin_until(waiter, deadline, attempt, context)
+               : spin_if_it_pays(waiter, deadline, attempt, context);
+}
+
 int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context)
 {
-    int r = -EAGAIN;
-    if (waiter->spin == LANEBUS_SPIN_ALWAYS)
-        r = spin_until(waiter, deadline, attempt, context);
-    else if (waiter->spin == LANEBUS_SPIN_ADAPTIVE)
-        r = spin_if_it_pays(waiter, deadline, attempt, context);
-
+    int r = waiter_spin(waiter, deadline, attempt, context);
     while (r == -EAGAIN) {
         if (interrupter_take(waiter->interrupter) < 0)
             r = -EINTR;

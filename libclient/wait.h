@@ -36,6 +36,9 @@ struct waiter {
 /* Returns -EAGAIN to go on waiting, and may then lower `*look_by` to get an earlier turn. */
 typedef int wait_attempt(void *context, int64_t *look_by);
 
+/* The first half of waiter_wait(), for one who sleeps in another way. */
+int waiter_spin(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context);
+
 /* For a caller whose own attempt has just failed. Returns what `attempt` did, -EAGAIN at the
  * deadline, or -EINTR. */
 int waiter_wait(struct waiter *waiter, int64_t deadline, wait_attempt *attempt, void *context);

@@ -6,9 +6,7 @@
 
 #include "shm/bell.h"
 
-/* An arm's word, and a bell's `polled`, are  generation | rung:1 | lanes:10. */
-#define RUNG       (1u << LANES)
-#define GENERATION (RUNG << 1)
+#define GENERATION (DOORBELL_RUNG << 1)
 
 static int open_socket(void)
 {
@@ -86,11 +84,6 @@ void doorbell_disarm(struct arm *arm)
     set_lanes(arm, 0);
 }
 
-bool doorbell_has_rung(const struct arm *arm)
-{
-    return load_acquire(&arm->word) & RUNG;
-}
-
 /* Returns the lanes for which it stays armed. */
 static uint32_t ring_one(const struct channel *channel, struct arm *arm, uint32_t lanes)
 {
@@ -99,7 +92,7 @@ static uint32_t ring_one(const struct channel *channel, struct arm *arm, uint32_
         return word & ALL_LANES;
     /* If it was armed again, its owner looks afterwards, and has set the bell's lanes anew. If a
      * peer has marked it, that peer may halt before it sends. */
-    uint32_t rung = word | RUNG;
+    uint32_t rung = word | DOORBELL_RUNG;
     if (!atomic_compare_exchange_strong(&arm->word, &word, rung) && word != rung)
         return word & ALL_LANES;
     STOP_POINT(doorbell_marked);

@@ -16,6 +16,9 @@
 #define DOORBELL_FOLDER     "bells"
 #define DOORBELL_PATH_EXTRA (sizeof "/" DOORBELL_FOLDER "/" - 1 + 16)
 
+/* An arm's word, and a bell's `polled`, are  generation | rung:1 | lanes:10. */
+#define DOORBELL_RUNG (1u << LANES)
+
 /* A process's means to ring the doorbells of one bus. Threads may share it. */
 struct doorbell_sender {
     int fd;
@@ -36,7 +39,10 @@ void doorbell_arm(struct bell *bell, struct arm *arm, uint32_t lanes);
 void doorbell_disarm(struct arm *arm);
 
 /* For an armed word: whether a waker has been there since. */
-bool doorbell_has_rung(const struct arm *arm);
+static inline bool doorbell_has_rung(const struct arm *arm)
+{
+    return load_acquire(&arm->word) & DOORBELL_RUNG;
+}
 
 /* For bell_ring(). */
 void doorbell_ring_armed(const struct channel *channel, struct bell *bell, uint32_t lanes);
