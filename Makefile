@@ -44,14 +44,22 @@ $(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 $(LIBRARY_OBJECTS) $(DAEMON_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
     -fno-semantic-interposition -fno-tree-slp-vectorize -ffunction-sections
 
+# Streams pass through these. The rest of the client library is better small than fast.
+DATA_PATH := $(addprefix shm/,account admission bell census lease merge message pins reader streak \
+        tickets transaction walker worker writer) \
+    $(addprefix libclient/,property receive reserve send sending set_receive set_watch transaction)
+$(filter-out $(DATA_PATH:%=$(BUILD)/obj/%.o),$(LIBRARY_OBJECTS)): \
+    OBJECT_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+
 $(SHARED_LIBRARY).0 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS) libclient/lanebus.map
 $(SHARED_DAEMON).0 $(STATIC_DAEMON): $(DAEMON_OBJECTS) daemon/lanebusd.map
-$(SHARED_DAEMON).0: NEEDED = $(DAEMON_LIBRARIES)
+$(SHARED_LIBRARY).0: LIBRARY_FLAGS = -Wl,-z,noseparate-code
+$(SHARED_DAEMON).0: LIBRARY_FLAGS = $(DAEMON_LIBRARIES)
 
 $(SHARED_LIBRARY).0 $(SHARED_DAEMON).0:
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^),-z,now,--gc-sections \
-	    $(filter %.o,$^) $(NEEDED) -o $@
+	    $(filter %.o,$^) $(LIBRARY_FLAGS) -o $@
 
 $(SHARED_LIBRARY) $(SHARED_DAEMON): %: %.0
 	ln -sf $(<F) $@

@@ -44,10 +44,12 @@ void properties_write(const struct lanebus_properties *properties, char *to)
     memcpy(mempcpy(to, properties->encoded, size), &size, sizeof size);
 }
 
+#define IS_NAMED(view, literal) ((view)->name_size == strlen(literal) && memcmp((view)->name, literal, strlen(literal)) == 0)
+
 static int check_well_known(const char *name, const struct property_view *view)
 {
-    bool is_reply_to = strcmp(name, LANEBUS_PROPERTY_REPLY_TO) == 0;
-    if (!is_reply_to && strcmp(name, LANEBUS_PROPERTY_TYPE) != 0)
+    bool is_reply_to = IS_NAMED(view, LANEBUS_PROPERTY_REPLY_TO);
+    if (!is_reply_to && !IS_NAMED(view, LANEBUS_PROPERTY_TYPE))
         return 0;
     if (view->type == LANEBUS_BYTES)
         return error_set(-EBADMSG, "property \"%s\" is bytes, which do not convert to a string",
@@ -75,11 +77,10 @@ int properties_check(const struct lanebus_properties *properties)
     return r;
 }
 
-static bool is_well_known(const char *name)
+static bool is_well_known(const struct property_view *view)
 {
-    return strcmp(name, LANEBUS_PROPERTY_TYPE) == 0 ||
-           strcmp(name, LANEBUS_PROPERTY_CORRELATION_ID) == 0 ||
-           strcmp(name, LANEBUS_PROPERTY_REPLY_TO) == 0;
+    return IS_NAMED(view, LANEBUS_PROPERTY_TYPE) || IS_NAMED(view, LANEBUS_PROPERTY_CORRELATION_ID) ||
+           IS_NAMED(view, LANEBUS_PROPERTY_REPLY_TO);
 }
 
 int properties_set(struct lanebus_properties *properties, const char *name, enum lanebus_type type,
@@ -90,7 +91,7 @@ int properties_set(struct lanebus_properties *properties, const char *name, enum
         return r;
     char text[PROPERTY_NUMBER_TEXT_SIZE];
     struct property_view old, new = { type, name, size ? value : "", strlen(name), size };
-    if (is_well_known(name))
+    if (is_well_known(&new))
         property_to_string(&new, text);
 
     size_t end = 0, old_size = 0;

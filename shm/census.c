@@ -229,7 +229,7 @@ int census_overestimate(struct census *census)
     return r < 0 ? r : lease_moves(census->channel) == moves;
 }
 
-FLATTEN int census_take(struct census *census)
+int census_take(struct census *census)
 {
     int r = count_all_but_leases(census);
     census->has_leases = lease_backed_count(census->channel);

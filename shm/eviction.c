@@ -91,7 +91,7 @@ static bool fits_at_best(const struct census *census, const struct demand *deman
     return demand_fits(demand, load); /* the alarm lane came last */
 }
 
-FLATTEN int evict_oldest(struct census *census, const struct demand *demand,
+int evict_oldest(struct census *census, const struct demand *demand,
                          struct drop_count *drops)
 {
     if (!fits_at_best(census, demand, LANES))

@@ -21,17 +21,22 @@ int message_from_record(const struct walker *walker, struct channel *channel,
             return channel_damaged(channel, "a message is shorter than its properties");
         size -= sizeof properties_size + properties_size;
     }
+    /* With a field left out, GCC first clears them all by a slow string instruction. */
     *message = (struct lanebus_message){
         .data = payload,
         .size = size,
         .serial = walker->ticket & walker->origin.serial_mask,
+        .missed = 0,
         .sender = walker->origin.sender,
         .sender_pid = walker->origin.pid,
         .sender_uid = walker->origin.uid,
         .time_ns = walker->sent,
         .expiry_ns = walker->expiry,
         .priority = (int)(walker->ring % LANES),
+        .receipt = 0,
         .deliveries = 1,
+        .history = false,
+        .parked = false,
         .properties_size = properties_size,
         .maybe_redelivered =
             channel->geometry.journals &&

@@ -62,20 +62,26 @@ static void end_all_stretches(struct writer *writer)
     writer->stretched = 0;
 }
 
+/* The longest stretch that a ring can have now. */
+static uint64_t stretch_length(const struct writer *writer, const struct tail *tail)
+{
+    struct position budget = writer->admission.budget;
+    if (budget.seq <= 1)
+        return 0;
+    /* A share, or lanes that take turns would each take the whole budget from the one before. */
+    uint64_t share = MIN(budget.seq * RECORD_ALIGN, budget.bytes) /
+                     __builtin_popcount(channel_lanes(writer->admission.slot) | tail->lane_bit);
+    uint64_t space = tail->end - tail->at - RECORD_OVERHEAD_MAX;
+    return MIN(MIN(share, space), writer->channel->geometry.max_message_size) / RECORD_ALIGN * RECORD_ALIGN;
+}
+
 /* Pays for a stretch that starts with an admitted message, or else for that message alone. */
 static void pay(struct writer *writer, struct tail *tail, size_t size)
 {
     struct position *budget = &writer->admission.budget;
-    const struct channel *channel = writer->channel;
-    uint64_t length =
-        MIN(tail->end - tail->at - RECORD_OVERHEAD_MAX, channel->geometry.max_message_size);
-    /* A share, or lanes that take turns would each take the whole budget from the one before. */
-    uint64_t share = MIN(budget->seq * RECORD_ALIGN, budget->bytes) /
-                     __builtin_popcount(channel_lanes(writer->admission.slot) | tail->lane_bit);
-    length = MIN(length, share) / RECORD_ALIGN * RECORD_ALIGN;
-
+    uint64_t length = stretch_length(writer, tail);
     struct position price = { 1, size };
-    if (size <= channel_unit_size(channel) && length >= size + 2 * RECORD_ALIGN) {
+    if (size <= channel_unit_size(writer->channel) && length >= size + 2 * RECORD_ALIGN) {
         price = (struct position){ length / RECORD_ALIGN, length };
         tail->paid_end = (uintptr_t)tail->at + length - sizeof(struct record);
         tail->paid = tail_position(tail);
