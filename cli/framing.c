@@ -1,10 +1,10 @@
 #include "cli/framing.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/arguments.h"
+#include "cli/decimal.h"
 #include "cli/output.h"
 
 /* Keeps a netstring's length far from overflow. */
@@ -25,11 +25,16 @@ static ssize_t split_line(const struct unframed *bytes, struct iovec *message)
     return newline + 1 - bytes->data;
 }
 
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
 static ssize_t split_netstring(const struct unframed *bytes, struct iovec *message)
 {
     size_t digits = 0;
     message->iov_len = 0;
-    for (; digits < bytes->size && isdigit((unsigned char)bytes->data[digits]); digits++) {
+    for (; digits < bytes->size && is_digit(bytes->data[digits]); digits++) {
         if (digits == LENGTH_DIGITS_MAX)
             return -1;
         message->iov_len = message->iov_len * 10 + (size_t)(bytes->data[digits] - '0');
@@ -54,7 +59,10 @@ static void print_line(const void *data, size_t size)
 
 static void print_netstring(const void *data, size_t size)
 {
-    printf("%zu:", size);
+    char length[DECIMAL_MAX];
+    for (char *digit = length, *end = decimal_write(length, size); digit < end; digit++)
+        putchar_unlocked(*digit);
+    putchar_unlocked(':');
     output_bytes(data, size);
     putchar_unlocked(',');
 }

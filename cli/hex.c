@@ -6,16 +6,22 @@
 
 static const char digits[] = "0123456789abcdef";
 
-char *hex_encode(const void *data, size_t size)
+void hex_write(char *hex, const void *data, size_t size)
 {
     const unsigned char *bytes = data;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = bytes[i];
+        hex[2 * i] = digits[byte >> 4];
+        hex[2 * i + 1] = digits[byte & 15];
+    }
+}
+
+char *hex_encode(const void *data, size_t size)
+{
     char *hex = malloc(2 * size + 1);
     if (!hex)
         return NULL;
-    for (size_t i = 0; i < size; i++) {
-        hex[2 * i] = digits[bytes[i] >> 4];
-        hex[2 * i + 1] = digits[bytes[i] & 15];
-    }
+    hex_write(hex, data, size);
     hex[2 * size] = '\0';
     return hex;
 }

@@ -3,6 +3,9 @@
 
 #include <sys/types.h>
 
+/* Writes 2 * `size` characters, and no NUL. */
+void hex_write(char *hex, const void *data, size_t size);
+
 /* Returns a string to free, or NULL if out of memory. */
 char *hex_encode(const void *data, size_t size);
 

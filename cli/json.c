@@ -13,7 +13,7 @@ json_t *json_digits(uint64_t value)
     return json_sprintf("%" PRIu64, value);
 }
 
-json_t *json_hex(const void *data, size_t size)
+static json_t *json_hex(const void *data, size_t size)
 {
     char *hex = hex_encode(data, size);
     json_t *string = json_stringn_nocheck(hex, 2 * size);
@@ -57,14 +57,28 @@ json_t *json_with_element(json_t *array, json_t *element)
     return unless_failed(array, json_array_append_new(array, element));
 }
 
-int json_print(json_t *value)
+bool json_needs_ascii(const FILE *stream)
 {
-    /* Plain JSON may hold C1 control characters, which a terminal would obey. */
-    char *text = json_dumps(value, JSON_COMPACT | (output_is_terminal() ? JSON_ENSURE_ASCII : 0));
+    return stream == stdout && output_is_terminal();
+}
+
+bool json_write(FILE *stream, json_t *value)
+{
+    size_t flags =
+        JSON_COMPACT | JSON_ENCODE_ANY | (json_needs_ascii(stream) ? JSON_ENSURE_ASCII : 0);
+    char *text = json_dumps(value, flags);
     json_decref(value);
     if (!text)
-        return out_of_memory();
-    puts(text);
+        return false;
+    fputs_unlocked(text, stream);
     free(text);
+    return true;
+}
+
+int json_print(json_t *value)
+{
+    if (!json_write(stdout, value))
+        return out_of_memory();
+    putchar('\n');
     return EXIT_SUCCESS;
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* A decimal string, because JavaScript rounds numbers above 2^53. */
 json_t *json_digits(uint64_t value);
-
-json_t *json_hex(const void *data, size_t size);
 
 /* Each returns an object with the bytes under `key` if they are UTF-8, else under `key`_hex. */
 json_t *json_bytes(const char *key, const void *data, size_t size);
@@ -17,6 +17,12 @@ json_t *json_text(const char *key, const char *text);
 json_t *json_with_members(json_t *object, json_t *others);
 json_t *json_with_member(json_t *object, const char *key, json_t *value);
 json_t *json_with_element(json_t *array, json_t *element);
+
+/* Plain JSON may hold C1 control characters, which a terminal would obey. */
+bool json_needs_ascii(const FILE *stream);
+
+/* Releases `value`. Returns false if out of memory; a failed write shows in ferror(). */
+bool json_write(FILE *stream, json_t *value);
 
 /* Writes `value` to stdout as one line, and releases it. Returns an exit status. */
 int json_print(json_t *value);

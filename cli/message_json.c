@@ -1,10 +1,25 @@
 #include "cli/message_json.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
+#include "cli/decimal.h"
+#include "cli/json.h"
+#include "cli/json_stream.h"
 #include "cli/property_option.h"
 #include "cli/property_walk.h"
+
+static char *put_signed(char *text, int64_t value)
+{
+    if (value < 0)
+        *text++ = '-';
+    return decimal_write(text, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+static char *put_truth(char *text, bool value)
+{
+    return value ? stpcpy(text, "true") : stpcpy(text, "false");
+}
 
 /* JSON has numbers only for finite values. */
 static json_t *double_json(double value)
@@ -16,52 +31,92 @@ static json_t *double_json(double value)
     return json_string(value < 0 ? "-Infinity" : "Infinity");
 }
 
-/* An object with one member, "value" or "value_hex". */
-static json_t *value_json(const struct lanebus_property *property)
+/* One member, "value" or "value_hex". */
+static bool write_value(FILE *stream, const struct lanebus_property *property)
 {
+    char digits[1 + DECIMAL_MAX];
     switch (property->type) {
     case LANEBUS_BOOL:
-        return json_pack("{s:b}", "value", property->integer != 0);
+        fputs_unlocked(property->integer ? "\"value\":true" : "\"value\":false", stream);
+        return true;
     case LANEBUS_INT:
-        return json_pack("{s:o}", "value", json_sprintf("%" PRId64, property->integer));
+        return json_write_bytes(stream, "value", digits,
+                                (size_t)(put_signed(digits, property->integer) - digits));
     case LANEBUS_DOUBLE:
-        return json_pack("{s:o}", "value", double_json(property->real));
+        fputs_unlocked("\"value\":", stream);
+        return json_write(stream, double_json(property->real));
     case LANEBUS_STRING:
-        return json_bytes("value", property->data, property->size);
+        return json_write_bytes(stream, "value", property->data, property->size);
     default:
-        return json_pack("{s:o}", "value_hex", json_hex(property->data, property->size));
+        json_write_hex(stream, "value", property->data, property->size);
+        return true;
     }
 }
 
-/* An array, because a name that is not UTF-8 cannot be a key. */
-static json_t *properties_json(const struct lanebus_message *message)
+/* The elements of an array, because a name that is not UTF-8 cannot be a key. */
+static bool write_properties(FILE *stream, const struct lanebus_message *message)
 {
-    json_t *array = json_array();
     struct lanebus_property property;
-    for (size_t position = 0; property_walk(message, &position, &property);) {
-        json_t *object = json_with_member(json_text("name", property.name), "type",
-                                          json_string(property_type_name(property.type)));
-        array = json_with_element(array, json_with_members(object, value_json(&property)));
+    const char *opening = "{";
+    for (size_t position = 0; property_walk(message, &position, &property); opening = ",{") {
+        fputs_unlocked(opening, stream);
+        if (!json_write_bytes(stream, "name", property.name, strlen(property.name)))
+            return false;
+        fputs_unlocked(",\"type\":\"", stream);
+        fputs_unlocked(property_type_name(property.type), stream);
+        fputs_unlocked("\",", stream);
+        if (!write_value(stream, &property))
+            return false;
+        putc_unlocked('}', stream);
     }
-    return array;
+    return true;
 }
 
-json_t *message_json(const struct lanebus_message *message)
+/* What may pass 2^53 is a string, as in json_digits(). */
+static void write_facts(FILE *stream, const struct lanebus_message *message)
 {
-    /* clang-format off */
-    json_t *header = json_pack("{s:i, s:I, s:b, s:I, s:b, s:b, s:o, s:o, s:o, s:i, s:I, s:o}",
-        "priority", message->priority,
-        "missed", (json_int_t)message->missed,
-        "history", message->history,
-        "deliveries", (json_int_t)message->deliveries,
-        "parked", message->parked,
-        "maybe_redelivered", message->maybe_redelivered,
-        "time_ns", json_digits((uint64_t)message->time_ns),
-        "sender", json_digits(message->sender),
-        "serial", json_digits(message->serial),
-        "pid", message->sender_pid,
-        "uid", (json_int_t)message->sender_uid,
-        "properties", properties_json(message));
-    /* clang-format on */
-    return json_with_members(json_bytes("data", message->data, message->size), header);
+    char text[512], *end = text;
+    end = put_signed(stpcpy(end, ",\"priority\":"), message->priority);
+    end = decimal_write(stpcpy(end, ",\"missed\":"), message->missed);
+    end = put_truth(stpcpy(end, ",\"history\":"), message->history);
+    end = decimal_write(stpcpy(end, ",\"deliveries\":"), message->deliveries);
+    end = put_truth(stpcpy(end, ",\"parked\":"), message->parked);
+    end = put_truth(stpcpy(end, ",\"maybe_redelivered\":"), message->maybe_redelivered);
+    end = decimal_write(stpcpy(end, ",\"time_ns\":\""), (uint64_t)message->time_ns);
+    end = decimal_write(stpcpy(end, "\",\"sender\":\""), message->sender);
+    end = decimal_write(stpcpy(end, "\",\"serial\":\""), message->serial);
+    end = put_signed(stpcpy(end, "\",\"pid\":"), message->sender_pid);
+    end = decimal_write(stpcpy(end, ",\"uid\":"), message->sender_uid);
+    end = stpcpy(end, ",\"properties\":[");
+    fwrite_unlocked(text, 1, (size_t)(end - text), stream);
+}
+
+/* Everything after the opening brace and any members that lead. */
+static bool write_rest(FILE *stream, const struct lanebus_message *message)
+{
+    if (!json_write_bytes(stream, "data", message->data, message->size))
+        return false;
+    write_facts(stream, message);
+    if (!write_properties(stream, message))
+        return false;
+    fputs_unlocked("]}\n", stream);
+    return true;
+}
+
+bool message_json_write(FILE *stream, const struct lanebus_message *message)
+{
+    putc_unlocked('{', stream);
+    return write_rest(stream, message);
+}
+
+bool message_json_write_recorded(FILE *stream, const struct lanebus_message *message,
+                                 const char *channel, int64_t moment_ns)
+{
+    putc_unlocked('{', stream);
+    if (!json_write_bytes(stream, "channel", channel, strlen(channel)))
+        return false;
+    char text[64];
+    stpcpy(put_signed(stpcpy(text, ",\"moment_ns\":\""), moment_ns), "\",");
+    fputs_unlocked(text, stream);
+    return write_rest(stream, message);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/message_json.h"
 #include "cli/output.h"
+#include "cli/report.h"
 
 void printer_prepare(void)
 {
@@ -19,8 +20,8 @@ int printer_print(const struct arguments *arguments, const struct lanebus_messag
     for (size_t i = 0; i < count; i++) {
         if (!arguments->json)
             framing->print(messages[i].data, messages[i].size);
-        else if (json_print(message_json(&messages[i])) != EXIT_SUCCESS)
-            return EXIT_FAILURE;
+        else if (!message_json_write(stdout, &messages[i]))
+            return out_of_memory();
     }
     /* On a busy channel the flush that would bring a failed write to light may never come. */
     return ferror(stdout) ? output_flush() : EXIT_SUCCESS;

@@ -18,10 +18,7 @@ static bool write_input(FILE *input, const struct lanebus_message *message, bool
 {
     if (!json)
         return fwrite(message->data, 1, message->size, input) == message->size;
-    json_t *object = message_json(message);
-    bool written = json_dumpf(object, input, JSON_COMPACT) == 0 && fputc('\n', input) != EOF;
-    json_decref(object);
-    return written;
+    return message_json_write(input, message) && !ferror(input);
 }
 
 static int spawn(const char *text, int input, int output, char **environment, pid_t *pid)

@@ -183,6 +183,42 @@ static void json_keeps_every_byte_and_every_digit(void **state)
     assert_contains(lines, "}\n{\"data_hex\":\"6100ff\",");
 }
 
+/* Each byte at a place of its own in plain text, in messages that end at every place in a block. */
+static void json_is_what_jansson_writes_for_every_byte(void **state)
+{
+    enum { COUNT = 256 };
+    static char payloads[COUNT][COUNT * 3];
+    assert_ok(lanebus_channel_create(bus_of(state), CHANNEL, SETTINGS(.history = COUNT)));
+    struct lanebus_producer *out = open_producer(bus_of(state), CHANNEL);
+    for (int byte = 0; byte < COUNT; byte++) {
+        size_t size = 1 + 3 * (size_t)byte;
+        memset(payloads[byte], 'x', size);
+        payloads[byte][byte] = payloads[byte][size - 1] = (char)byte;
+        assert_ok(lanebus_send(out, payloads[byte], size));
+    }
+
+    const char *line = RUN(0, "sub", CHANNEL, "--count", "256", "--json")->out.text;
+    for (int byte = 0; byte < COUNT; byte++) {
+        json_t *object = parse_json(line);
+        char *again = json_dumps(object, JSON_COMPACT);
+        assert_memory_equal(line, again, strlen(again));
+        line += strlen(again) + 1;
+        free(again);
+
+        size_t size = 1 + 3 * (size_t)byte;
+        json_t *data = json_object_get(object, byte < 0x80 ? "data" : "data_hex");
+        const char *text = json_string_value(data);
+        assert_int_equal(json_string_length(data), byte < 0x80 ? size : 2 * size);
+        for (size_t i = 0; i < size; i++) {
+            long got = byte < 0x80 ? text[i]
+                                   : strtol((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
+            assert_int_equal(got, (unsigned char)payloads[byte][i]);
+        }
+        json_decref(object);
+    }
+    assert_string_equal(line, "");
+}
+
 static void a_long_stream_passes_unchanged_from_pub_to_sub(void **state)
 {
     (void)state;
@@ -212,6 +248,7 @@ int main(void)
         BUS_TEST(a_pipe_gets_raw_bytes),
         BUS_TEST(a_terminal_gets_escaped_payloads_and_names),
         BUS_TEST(json_keeps_every_byte_and_every_digit),
+        BUS_TEST(json_is_what_jansson_writes_for_every_byte),
         BUS_TEST(a_long_stream_passes_unchanged_from_pub_to_sub),
     };
     return run_on_default_loop(tests);

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "shm/error.h"
+#include "shm/random.h"
 
 /* Spreads the cost of a write, and still fits a core's cache. */
 #define BUFFER_SIZE ((size_t)256 << 10)
@@ -66,8 +66,7 @@ static void close_record(struct encoder *encoder)
 void encoder_begin(struct encoder *encoder, int fd, char *const *channels, size_t count)
 {
     *encoder = (struct encoder){ .fd = fd };
-    if (getrandom(&encoder->salt, sizeof encoder->salt, 0) < 0)
-        encoder->error = negative_errno();
+    encoder->error = random_fill(&encoder->salt, sizeof encoder->salt);
     struct journal_header *header = (void *)make_room(encoder, sizeof *header);
     if (!header)
         return;

@@ -7,13 +7,15 @@
 #include "cli/message_json.h"
 #include "cli/output.h"
 #include "cli/printer.h"
+#include "cli/report.h"
 #include "cli/units.h"
 
-static json_t *recorded_json(const struct source *source, const struct recorded_message *recorded)
+static int print_json(const struct source *source, const struct recorded_message *recorded)
 {
-    json_t *place = json_with_member(json_text("channel", source->targets[recorded->channel]),
-                                     "moment_ns", json_sprintf("%" PRId64, recorded->moment_ns));
-    return json_with_members(place, message_json(&recorded->message));
+    const char *channel = source->targets[recorded->channel];
+    return message_json_write_recorded(stdout, &recorded->message, channel, recorded->moment_ns)
+               ? EXIT_SUCCESS
+               : out_of_memory();
 }
 
 int listing_messages(struct source *source, const struct arguments *arguments)
@@ -23,7 +25,7 @@ int listing_messages(struct source *source, const struct arguments *arguments)
     printer_prepare();
     for (size_t count; status == EXIT_SUCCESS && (count = source_next(source, messages)) > 0;) {
         for (size_t i = 0; i < count && status == EXIT_SUCCESS; i++)
-            status = arguments->json ? json_print(recorded_json(source, &messages[i]))
+            status = arguments->json ? print_json(source, &messages[i])
                                      : printer_print(arguments, &messages[i].message, 1);
         if (status == EXIT_SUCCESS)
             status = output_flush();

@@ -1,21 +1,25 @@
 #include "perf/commands/command.h"
 
+#include <err.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "perf/lanebus/bus.h"
+#include "cli/program.h"
+#include "perf/cpus.h"
 #include "perf/memory.h"
 #include "perf/process.h"
 
 static _Noreturn void execute(const char *directory, const char *script)
 {
+    char path[PATH_MAX];
     cpus_unpin();
     if (setenv("LANEBUS_DIR", directory, true) == 0 &&
-        setenv("LANEBUS", bus_program("lanebus"), true) == 0)
+        setenv("LANEBUS", program_find("lanebus", path), true) == 0)
         execl("/bin/sh", "sh", "-c", format("exec %s", script), NULL);
     err(EXIT_FAILURE, "cannot run %s", script);
 }

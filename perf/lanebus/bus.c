@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <libgen.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/program.h"
 #include "perf/clock.h"
 #include "perf/folders.h"
 #include "perf/memory.h"
@@ -15,26 +15,14 @@
 
 static struct lanebus *bus;
 
-char *bus_program(const char *name)
-{
-    char *self = realpath("/proc/self/exe", NULL);
-    char *beside = self ? format("%s/%s", dirname(self), name) : NULL;
-    free(self);
-    if (beside && access(beside, X_OK) == 0)
-        return beside;
-    free(beside);
-    return format("%s", name);
-}
-
 pid_t bus_start(const char *directory, const struct shape *shape)
 {
-    char *program = bus_program("lanebusd");
+    char path[PATH_MAX], *program = (char *)program_find("lanebusd", path);
     char *state =
         format("LANEBUS_STATE_DIR=%s/%sstate", directory, shape->persistent ? DISK_LINK "/" : "");
     pid_t daemon = service_start(directory, (char *[]){ program, "--dir", (char *)directory, NULL },
                                  (char *[]){ state, NULL });
     free(state);
-    free(program);
     return daemon;
 }
 

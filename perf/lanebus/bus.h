@@ -11,9 +11,6 @@
 /* The most messages in one batch call. */
 #define BATCH_LENGTH 64
 
-/* The one beside this program, or else its bare name. The caller frees it. */
-char *bus_program(const char *name);
-
 /* As in struct transport. */
 pid_t bus_start(const char *directory, const struct shape *shape);
 void bus_attach(const char *directory);
