@@ -34,7 +34,7 @@ int outlets_open(struct outlets *outlets, struct lanebus *bus, const struct sour
     if (!outlets->senders || !outlets->routes)
         return out_of_memory();
     outlets->send.qos.stated |= LANEBUS_SET_PRIORITY;
-    int r = lanebus_properties_new(&outlets->send.properties);
+    int r = lanebus_properties_new(&outlets->properties);
     for (size_t i = 0; i < count && r == 0; i++)
         if (source->targets[i])
             r = route(outlets, bus, source->targets[i], &outlets->routes[i]);
@@ -52,7 +52,9 @@ static int send_batch(struct outlets *outlets, const struct recorded_message *fi
 {
     struct sender *sender = outlets->routes[first->channel];
     outlets->send.qos.priority = first->message.priority;
-    if (property_copy_all(outlets->send.properties, &first->message) < 0) {
+    /* Even an empty list would keep the batch off the library's fast path. */
+    outlets->send.properties = first->message.properties_size ? outlets->properties : NULL;
+    if (property_copy_all(outlets->properties, &first->message) < 0) {
         report("cannot send the message that ends at byte %" PRIu64 ": %s", first->end,
                lanebus_last_error());
         return EXIT_FAILURE;
@@ -88,7 +90,7 @@ int outlets_close(struct outlets *outlets, int status)
     }
     if (status != EXIT_SUCCESS)
         report("sent %" PRIu64 " message%s", sent, plural(sent));
-    lanebus_properties_free(&outlets->send.properties);
+    lanebus_properties_free(&outlets->properties);
     free(outlets->senders);
     free(outlets->routes);
     return status;

@@ -12,7 +12,8 @@ struct outlets {
 
     struct sender *senders; /* one for each channel that is sent to */
     size_t count;
-    struct sender **routes; /* by recorded channel */
+    struct sender **routes;                /* by recorded channel */
+    struct lanebus_properties *properties; /* of the batch that is being sent */
 };
 
 /* Also waits for the consumers. */
