@@ -10,6 +10,7 @@
 
 #include "cli/program.h"
 #include "cli/report.h"
+#include "shm/base.h"
 
 #define DAEMON "lanebusd"
 
@@ -17,7 +18,7 @@
 #define DAEMON_LOST_RACE 3
 
 /* The winner of such a race may not be listening yet. */
-#define DAEMON_START_NS INT64_C(10000000000)
+#define DAEMON_START_NS (10 * NS_PER_S)
 
 static int start_daemon(void)
 {

@@ -68,9 +68,9 @@ static void print_netstring(const void *data, size_t size)
 }
 
 const struct framing framing_lines = { .split = split_line, .print = print_line, .unit = "line" };
-const struct framing framing_netstring = { .split = split_netstring,
-                                           .print = print_netstring,
-                                           .unit = "netstring" };
+static const struct framing framing_netstring = { .split = split_netstring,
+                                                  .print = print_netstring,
+                                                  .unit = "netstring" };
 const struct framing framing_whole = { .split = split_whole,
                                        .unit = "message",
                                        .never_empty = true };

@@ -25,7 +25,7 @@ struct framing {
     bool never_empty; /* a stream without bytes is one empty message */
 };
 
-extern const struct framing framing_lines, framing_netstring;
+extern const struct framing framing_lines;
 
 /* The stream is one message. For reading only. */
 extern const struct framing framing_whole;

@@ -30,16 +30,11 @@ static json_t *unless_failed(json_t *container, int result)
     return NULL;
 }
 
-json_t *json_bytes(const char *key, const void *data, size_t size)
-{
-    json_t *text = json_stringn(data, size);
-    return text ? json_pack("{s:o}", key, text)
-                : json_pack("{s+:o}", key, "_hex", json_hex(data, size));
-}
-
 json_t *json_text(const char *key, const char *text)
 {
-    return json_bytes(key, text, strlen(text));
+    json_t *string = json_string(text);
+    return string ? json_pack("{s:o}", key, string)
+                  : json_pack("{s+:o}", key, "_hex", json_hex(text, strlen(text)));
 }
 
 json_t *json_with_members(json_t *object, json_t *others)

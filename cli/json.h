@@ -9,8 +9,7 @@
 /* A decimal string, because JavaScript rounds numbers above 2^53. */
 json_t *json_digits(uint64_t value);
 
-/* Each returns an object with the bytes under `key` if they are UTF-8, else under `key`_hex. */
-json_t *json_bytes(const char *key, const void *data, size_t size);
+/* Returns an object with the text under `key` if it is UTF-8, else under `key`_hex. */
 json_t *json_text(const char *key, const char *text);
 
 /* Each returns the container with the value added; if that fails, it releases both. */

@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "cli/escape.h"
+#include "shm/base.h"
 
-#define WARNING_INTERVAL_NS INT64_C(5000000000)
+#define WARNING_INTERVAL_NS (5 * NS_PER_S)
 
 void report(const char *format, ...)
 {

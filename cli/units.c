@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "shm/base.h"
+
 struct unit {
     const char *name;
     double per_next; /* how many make the next larger unit; 0 for the largest */
@@ -32,5 +34,5 @@ struct rounded rounded_duration(int64_t ns)
     static const struct unit units[] = {
         { "ms", 1000 }, { "s", 60 }, { "m", 60 }, { "h", 24 }, { "d", 0 }
     };
-    return round_to_unit((double)ns / 1e6, units);
+    return round_to_unit((double)ns / NS_PER_MS, units);
 }

@@ -294,7 +294,8 @@ have on disk.
 *LANEBUS_DIR*
 	The bus folder; /run/lanebus for the system bus. Default:
 	*$XDG_RUNTIME_DIR/lanebus*, else */tmp/lanebus-UID*. Unless it is set,
-	*pub*, *sub* and *create* start a daemon if none runs.
+	*pub*, *sub*, *create*, *record*, *replay* and *bridge* start a daemon if
+	none runs.
 
 *LANEBUS_STATE_DIR*
 	The state folder, for *check* and for a daemon that is started.

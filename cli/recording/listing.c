@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "cli/message_json.h"
 #include "cli/output.h"
-#include "cli/printer.h"
+#include "cli/receive/message_json.h"
+#include "cli/receive/printer.h"
 #include "cli/report.h"
 #include "cli/units.h"
 

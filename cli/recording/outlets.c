@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/confirmation.h"
-#include "cli/durability.h"
 #include "cli/recording/property_copy.h"
+#include "cli/send/confirmation.h"
+#include "cli/send/durability.h"
 
 static int route(struct outlets *outlets, struct lanebus *bus, const char *channel,
                  struct sender **out)

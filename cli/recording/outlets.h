@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/recording/source.h"
-#include "cli/sender.h"
+#include "cli/send/sender.h"
 
 struct outlets {
     /* The caller sets these three, and zeroes the rest. */

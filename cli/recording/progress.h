@@ -4,7 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PROGRESS_INTERVAL_NS INT64_C(100000000)
+#include "shm/base.h"
+
+#define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
 
 struct progress {
     bool is_shown;

@@ -10,6 +10,7 @@
 #include "cli/recording/stopwatch.h"
 #include "cli/report.h"
 #include "cli/shutdown.h"
+#include "shm/base.h"
 
 #define BATCH_SIZE 256
 
@@ -17,7 +18,7 @@
 #define HELD_MAX 1024
 
 /* How long a message may stay in the buffer. A write at every pause would be one per message. */
-#define LINGER_NS INT64_C(20000000)
+#define LINGER_NS (20 * NS_PER_MS)
 
 struct recorder {
     struct recorder_job *job;

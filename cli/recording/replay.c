@@ -6,7 +6,7 @@
 
 #include "cli/bus.h"
 #include "cli/commands.h"
-#include "cli/message_json.h"
+#include "cli/receive/message_json.h"
 #include "cli/recording/listing.h"
 #include "cli/recording/player.h"
 

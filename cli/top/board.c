@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/losses.h"
+#include "cli/inspect/losses.h"
 
 static int compare_name_to_row(const void *name, const void *row)
 {

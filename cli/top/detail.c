@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/figures.h"
-#include "cli/losses.h"
+#include "cli/inspect/figures.h"
+#include "cli/inspect/losses.h"
 #include "cli/report.h"
 #include "cli/top/cell.h"
 

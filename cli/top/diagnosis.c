@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cli/figures.h"
+#include "cli/inspect/figures.h"
 #include "shm/base.h"
 
 #define FULL_FILL     0.9

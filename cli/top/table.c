@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "cli/losses.h"
+#include "cli/inspect/losses.h"
 #include "cli/top/cell.h"
 
 static const struct {

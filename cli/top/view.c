@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/losses.h"
+#include "cli/inspect/losses.h"
 
 const char *const order_names[] = {
     [BY_TROUBLE] = "trouble", [BY_RATE] = "rate", [BY_FILL] = "fill",

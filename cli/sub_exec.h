@@ -1,9 +1,0 @@
-/* `sub --exec`: settles each message by the outcome of a command. */
-#pragma once
-
-#include "cli/receiver.h"
-#include "cli/shell.h"
-
-/* With an unbound `replier`, the command's output answers the messages that have a reply-to. */
-void sub_exec(struct receiver *receiver, const struct shell_command *command,
-              struct lanebus_producer *replier);
