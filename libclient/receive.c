@@ -33,7 +33,8 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
 {
     if (!is_deadline && time_ns < 0)
         return options_check_timeout("the timeout", time_ns);
-    consumer->waiter.is_streaming = pace_end_burst(&consumer->pace);
+    if (consumer->pace.burst)
+        consumer->waiter.is_streaming = pace_end_burst(&consumer->pace);
     if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
         return -EAGAIN;
     return waiter_wait(&consumer->waiter, is_deadline ? time_ns : deadline_after(time_ns),

@@ -15,18 +15,22 @@ struct lap_limit {
 static const struct lap_limit near_lap = { 3 << 20, 2 * NS_PER_MS };
 static const struct lap_limit far_lap = { 96 << 20, 40 * NS_PER_MS };
 
-void lap_measure(struct distance *distance, const struct census *census, uint32_t ring)
+static bool is_far(const struct channel *channel, uint32_t subscription, uint32_t ring)
 {
-    const struct channel *channel = census->channel;
-    if (channel_subscription_slots(channel) == 0)
-        return;
-    const struct shared_position *cursor =
-        channel_cursor(channel, census_count(census, ring)->laggard, ring);
+    const struct shared_position *cursor = channel_cursor(channel, subscription, ring);
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
-    int64_t took = clock_ns(CLOCK_MONOTONIC) - start;
-    distance->far_votes +=
-        took > FAR_FETCH_NS ? distance->far_votes < VOTES_MAX : -(distance->far_votes > 0);
+    return clock_ns(CLOCK_MONOTONIC) - start > FAR_FETCH_NS;
+}
+
+void lap_measure(struct distance *distance, const struct census *census, uint32_t ring)
+{
+    /* Only a stream gains by a long lap, and there the latest message is yet to be taken. */
+    const struct ring_count *count = census_count(census, ring);
+    if (census_stored(count).seq && is_far(census->channel, count->laggard, ring))
+        distance->far_votes += distance->far_votes < VOTES_MAX;
+    else
+        distance->far_votes -= distance->far_votes > 0;
 }
 
 bool lap_is_long(const struct channel *channel)

@@ -172,9 +172,10 @@ int writer_count_unsent(struct writer *writer, int result)
     return result;
 }
 
-static int claim_block(struct writer *writer, uint32_t span)
+static int claim_block(struct writer *writer, const struct tail *tail, uint32_t span)
 {
     struct census *census = &writer->admission.census;
+    lap_measure(&writer->distance, census, tail->number);
     int r = retention_release(census, KEEP_ALL_WANTED);
     if (r == 0)
         r = lap_claim(writer->channel, writer->slot, span, writer->distance);
@@ -193,17 +194,17 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
     uint32_t needed = size < channel_unit_size(channel) / 8 ? 1 : CHAIN_SPAN_MAX;
     bool is_fast = tail->at && lap_is_long(channel) && !channel->geometry.realtime;
     uint32_t span = is_fast ? CHAIN_SPAN_MAX : needed;
-    lap_measure(&writer->distance, &writer->admission.census, tail->number);
-    int unit = claim_block(writer, span);
+    
+    int unit = claim_block(writer, tail, span);
     if (unit == -ENOSPC && span > needed)
-        unit = claim_block(writer, span = needed);
+        unit = claim_block(writer, tail, span = needed);
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
 static int make_extent(struct writer *writer, struct draft *draft)
 {
     struct channel *channel = writer->channel;
-    int unit = claim_block(writer, howmany(draft->size, channel_unit_size(channel)));
+    int unit = claim_block(writer, draft->tail, howmany(draft->size, channel_unit_size(channel)));
     if (unit < 0)
         return unit;
     struct position position = tail_position(draft->tail);
