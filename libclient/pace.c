@@ -35,8 +35,7 @@ static void pause_in_flow(struct pace *pace, uint32_t wanted)
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     if ((uint64_t)(now - pace->timed_at) > LULL_NS + pace->untimed * NS_PER_MESSAGE)
         pace->flowing_since = now;
-    for (int64_t i = MIN(wanted, (now - pace->flowing_since) / FLOW_NS_PER_PAUSE); i > 0; i--)
-        cpu_relax();
+    cpu_pause(MIN(wanted, (now - pace->flowing_since) / FLOW_NS_PER_PAUSE));
     pace->timed_at = clock_ns(CLOCK_MONOTONIC);
     pace->untimed = 0;
 }

@@ -43,6 +43,5 @@ void pressure_relieve(struct pressure *pressure, const struct census *census, in
         nanosleep(&(struct timespec){ .tv_nsec = nap_ns }, NULL);
         return;
     }
-    for (uint32_t i = pressure_pauses(census); i > 0; i--)
-        cpu_relax();
+    cpu_pause(pressure_pauses(census));
 }

@@ -22,8 +22,7 @@ static int spin_until(struct waiter *waiter, int64_t end, wait_attempt *attempt,
 {
     do {
         for (uint32_t paused = 0; paused < PAUSES_PER_CLOCK; paused += waiter->pauses) {
-            for (uint32_t i = 0; i < waiter->pauses; i++)
-                cpu_relax();
+            cpu_pause(waiter->pauses);
             int r = attempt(context, &(int64_t){ NEVER });
             if (r != -EAGAIN)
                 return r;

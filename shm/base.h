@@ -132,6 +132,12 @@ ALWAYS_INLINE void cpu_relax(void)
 #endif
 }
 
+static inline void cpu_pause(uint64_t times)
+{
+    while (times-- > 0)
+        cpu_relax();
+}
+
 ALWAYS_INLINE void prefetch_for_write(const void *address)
 {
 #if defined(__x86_64__) /* the builtin emits this only under -mprfchw */
