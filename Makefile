@@ -45,9 +45,9 @@ $(LIBRARY_OBJECTS) $(DAEMON_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -
     -fno-semantic-interposition -fno-tree-slp-vectorize -ffunction-sections
 
 # Streams pass through these. The rest of the client library is better small than fast.
-DATA_PATH := $(addprefix shm/,account admission bell census lease merge message pins reader streak \
+DATA_PATH := $(addprefix shm/,account admission bell census lease merge message pins pool reader retention streak \
         tickets transaction walker worker writer) \
-    $(addprefix libclient/,property receive reserve send sending set_receive set_watch transaction)
+    $(addprefix libclient/,receive reserve send sending set_receive set_watch transaction)
 $(filter-out $(DATA_PATH:%=$(BUILD)/obj/%.o),$(LIBRARY_OBJECTS)): \
     OBJECT_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 
