@@ -2,8 +2,9 @@
 # ZeroMQ, iceoryx, Redis and pyzmq enter if they are installed, and Aeron if AERON names its prefix.
 AERON ?=
 BENCH_ARGS ?=
-# Payloads are written and read with the widest vectors that this machine has.
-PERF_CFLAGS ?= -march=native
+# Payloads are written and read with the widest vectors that this machine has. Where a function
+# happens to start would move the fastest rows by a tenth.
+PERF_CFLAGS ?= -march=native -falign-functions=64
 
 PERF := $(BUILD)/bin/lanebus-perf
 ICEORYX_INCLUDE ?= $(patsubst %/iceoryx_binding_c,%,$(lastword \

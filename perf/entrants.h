@@ -25,6 +25,16 @@ static void past_backlog(struct shape *shape)
     shape->backlog = 60000;
 }
 
+static void without_time(struct shape *shape)
+{
+    shape->untimed = true;
+}
+
+static void at_200kb(struct shape *shape)
+{
+    shape->size = 200000;
+}
+
 static void at_64kb(struct shape *shape)
 {
     shape->size = 64000;
@@ -165,6 +175,8 @@ static const struct entrant batch = { "lanebus-batch", &lanebus_transport, in_ba
 static const struct entrant lanes = { "lanebus-lanes", &lanebus_transport, on_all_lanes };
 static const struct entrant full = { "lanebus-full", &lanebus_transport, overflowing };
 static const struct entrant backlog = { "lanebus-backlog", &lanebus_transport, past_backlog };
+static const struct entrant untimed = { "lanebus-no-time", &lanebus_transport, without_time };
+static const struct entrant lanebus_200kb = { "lanebus-200kB", &lanebus_transport, at_200kb };
 static const struct entrant lanebus_64kb = { "lanebus-64kB", &lanebus_transport, at_64kb };
 static const struct entrant lanebus_to_64 = { "lanebus-to-64", &lanebus_transport,
                                               to_64_consumers };

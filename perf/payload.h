@@ -52,14 +52,17 @@ static inline void payload_fill(const struct tally *tally, void *data, uint64_t 
 {
     const payload_vector zeros = { 0 }, stamps = zeros + stamp;
     unsigned char *at = (unsigned char *)data;
-    size_t left = tally->touched;
+    const size_t size = tally->touched, whole = size / sizeof stamps * sizeof stamps;
 
-    for (; left >= sizeof stamps; at += sizeof stamps, left -= sizeof stamps)
-        memcpy(at, &stamps, sizeof stamps);
-    for (; left >= sizeof stamp; at += sizeof stamp, left -= sizeof stamp)
-        memcpy(at, &stamp, sizeof stamp);
-    for (; left > 0; at++, left--)
-        *at = (unsigned char)stamp;
+    size_t done = 0;
+    for (; done < whole; done += sizeof stamps)
+        memcpy(at + done, &stamps, sizeof stamps);
+    if (__builtin_expect(done == size, 1))
+        return;
+    for (; done + sizeof stamp <= size; done += sizeof stamp)
+        memcpy(at + done, &stamp, sizeof stamp);
+    for (; done < size; done++)
+        at[done] = (unsigned char)stamp;
 }
 
 static inline void payload_write_as(struct tally *tally, unsigned source, void *data)
@@ -87,18 +90,21 @@ static inline uint64_t payload_scan(struct tally *tally, const void *data, size_
 
     const uint64_t stamp = payload_stamp(data);
     const unsigned char *at = (const unsigned char *)data;
-    size_t left = tally->touched;
-    payload_vector damage = { 0 };
-    for (payload_vector words; left >= sizeof words; at += sizeof words, left -= sizeof words) {
-        memcpy(&words, at, sizeof words);
+    const size_t touched = tally->touched;
+    payload_vector damage = { 0 }, words;
+    size_t done = 0;
+    for (; done < touched / sizeof words * sizeof words; done += sizeof words) {
+        memcpy(&words, at + done, sizeof words);
         damage |= words ^ stamp;
     }
-    for (uint64_t word; left >= sizeof word; at += sizeof word, left -= sizeof word) {
-        memcpy(&word, at, sizeof word);
-        damage |= word ^ stamp;
+    if (__builtin_expect(done < touched, 0)) {
+        uint64_t rest = 0;
+        for (; done + sizeof stamp <= touched; done += sizeof stamp)
+            rest |= payload_stamp(at + done) ^ stamp;
+        for (; done < touched; done++)
+            rest |= at[done] ^ (unsigned char)stamp;
+        damage |= rest;
     }
-    for (; left > 0; at++, left--)
-        damage |= (uint64_t)(*at ^ (unsigned char)stamp);
     tally->damage[stamp % PAYLOAD_DAMAGE_TURNS] |= damage;
     return stamp;
 }

@@ -42,6 +42,7 @@ struct shape {
 
     /* These ask for features that only lanebus has. */
     bool batch;        /* use the batch calls */
+    bool untimed;      /* with the hint that messages need no time */
     bool all_lanes;    /* take the priorities in turn */
     bool urgent;       /* send at the highest priority */
     unsigned backlog;  /* ordinary messages that wait, unread, behind the urgent ones */

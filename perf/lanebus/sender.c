@@ -40,6 +40,8 @@ struct sender *bus_sender_open(const struct link *link)
     sender->qos = lanebus_producer_qos(sender->producer);
     if (shape->pipelined)
         bus_check(lanebus_producer_set_pipelined(sender->producer, true), "set_pipelined");
+    if (shape->untimed)
+        bus_check(lanebus_producer_set_hints(sender->producer, LANEBUS_HINT_NO_TIME), "set_hints");
     if (shape->properties)
         sender->qos.properties = sender->properties = properties_new();
 
