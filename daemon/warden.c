@@ -168,7 +168,7 @@ static bool remind(const struct hosted *hosted, uint32_t subscription)
     const struct subscriber *subscriber = subscriber_at(hosted, subscription);
     if (!subscriber || !subscriber->consumer_count)
         return false;
-    atomic_fetch_add(&hosted->channel.subscriptions[subscription].returns, 1);
+    atomic_fetch_add(&hosted->channel.subscriptions[subscription].returns, RETURNS_UNNAMED);
     return true;
 }
 

@@ -110,7 +110,8 @@ enum lease_state lease_return(const struct channel *channel, struct lease *lease
         return LEASE_FREE;
     STOP_POINT(lease_returned);
     if (subscription < channel_subscription_slots(channel))
-        atomic_fetch_add(&channel->subscriptions[subscription].returns, 1);
+        atomic_fetch_add(&channel->subscriptions[subscription].returns,
+                         RETURN_OF(lease - channel->leases));
     STOP_POINT(lease_return_counted);
     return state;
 }

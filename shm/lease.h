@@ -5,14 +5,17 @@
  *                              |  \-> RETURNED -> HELD, by whichever consumer adopts it
  *                              \-> SPENT -> PARKED -> RETURNED or FREE, by the daemon
  *
- * Owners:  state, owner and generation share a word, and every change that a peer could race with
- * is a CAS on it. The other fields are the owner's. Taking:  a consumer writes a lease as TAKING,
- * then moves the cursor by CAS to a word that names it. Whoever moves the cursor next first
- * confirms that lease as HELD. So one that is neither named nor confirmed lost the race, and a
- * death duplicates nothing. Revoking: the daemon copies a late lease and leaves the old one IDLE,
- * so its blocks stay pinned for a consumer that is still reading. A scan could miss both, so it
- * checks `lease_moves`. Scans:   a bit is set for each lease that is not FREE, before it matters
- * and until it does not. */
+ * Owners:   state, owner and generation share a word, and every change that a peer could race with
+ *           is a CAS on it. The other fields are the owner's.
+ * Taking:   a consumer writes a lease as TAKING, then moves the cursor by CAS to a word that names
+ *           it. Whoever moves the cursor next first confirms that lease as HELD. So one that is
+ *           neither named nor confirmed lost the race, and a death duplicates nothing.
+ * Revoking: the daemon copies a late lease and leaves the old one IDLE, so its blocks stay pinned
+ *           for a consumer that is still reading. A scan could miss both, so it checks
+ *           `lease_moves`.
+ * Scans:    a bit is set for each lease that is not FREE, before it matters and until it does not.
+ * Returns:  each adds RETURN_OF its index to the subscription's `returns`. A worker that has missed
+ *           only one can tell which, and needs no scan. */
 #pragma once
 
 #include "shm/cursor.h"
@@ -29,6 +32,9 @@ enum lease_state {
 };
 
 #define LEASE_OWNER_DAEMON 0xffff
+
+#define RETURN_OF(index) ((UINT64_C(1) << 32) + (index))
+#define RETURNS_UNNAMED  (2 * RETURN_OF(0))
 
 /* A word is  generation:32 | owner:16 | extensions:8 | state:8. Each delivery is a generation. */
 static inline uint64_t lease_word(uint32_t generation, uint32_t owner, enum lease_state state)

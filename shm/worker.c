@@ -6,7 +6,8 @@ void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
     uint32_t leases = channel->geometry.max_leases;
     *worker = (struct worker){ .channel = channel, .slot = slot, .subscription = subscription };
     if (subscription != NO_SUBSCRIPTION)
-        worker->returns_seen = outdated(&channel->subscriptions[subscription].returns);
+        worker->returns_seen =
+            load_relaxed(&channel->subscriptions[subscription].returns) - RETURNS_UNNAMED;
     worker->spare.indexes = carve(memory, LEASE_GROUP, sizeof(uint32_t));
     worker->held.indexes = carve(memory, leases, sizeof(uint32_t));
     worker->receives = carve(memory, leases, sizeof(uint32_t));
@@ -85,18 +86,38 @@ int worker_take(struct worker *worker, const struct walker *walker, uint32_t *in
     return 1;
 }
 
-void worker_list(struct worker *worker, uint32_t states)
+static void list_one(struct worker *worker, const struct lease_scan *scan, uint32_t states)
 {
     const struct channel *channel = worker->channel;
     bool by_lane = channel->geometry.order == LANEBUS_ORDER_PRIORITY;
     struct leased leased;
+    if (lease_read(channel, scan, &leased) && leased.subscription == worker->subscription &&
+        (states >> lease_state(scan->word) % 32 & 1))
+        heap_push(&worker->waiting,
+                  (struct heap_entry){ load_relaxed(&scan->lease->ticket),
+                                       by_lane ? leased.ring % LANES : 0, scan->index });
+}
+
+void worker_list(struct worker *worker, uint32_t states)
+{
     worker->waiting.count = 0;
-    for (struct lease_scan scan = { 0 }; lease_next(channel, &scan);)
-        if (lease_read(channel, &scan, &leased) && leased.subscription == worker->subscription &&
-            (states >> lease_state(scan.word) % 32 & 1))
-            heap_push(&worker->waiting,
-                      (struct heap_entry){ load_relaxed(&scan.lease->ticket),
-                                           by_lane ? leased.ring % LANES : 0, scan.index });
+    for (struct lease_scan scan = { 0 }; lease_next(worker->channel, &scan);)
+        list_one(worker, &scan, states);
+}
+
+static NOINLINE void list_returned(struct worker *worker, uint64_t returns)
+{
+    const struct channel *channel = worker->channel;
+    uint64_t index = returns - worker->returns_seen - RETURN_OF(0);
+    worker->returns_seen = returns;
+    if (index >= lease_backed_count(channel) ||
+        worker->waiting.count == channel->geometry.max_leases) {
+        worker_list(worker, 1u << LEASE_RETURNED);
+        return;
+    }
+    struct lease *lease = &channel->leases[index];
+    list_one(worker, &(struct lease_scan){ lease, load_acquire(&lease->word), index },
+             1u << LEASE_RETURNED);
 }
 
 /* Its word, if the first lease in the heap is still that returned message; else 0. */
@@ -113,10 +134,8 @@ static uint64_t first_word(const struct worker *worker)
 const struct heap_entry *worker_first_returned(struct worker *worker)
 {
     uint64_t returns = load_acquire(&worker->channel->subscriptions[worker->subscription].returns);
-    if (unlikely(returns != worker->returns_seen)) {
-        worker->returns_seen = returns;
-        worker_list(worker, 1u << LEASE_RETURNED);
-    }
+    if (unlikely(returns != worker->returns_seen))
+        list_returned(worker, returns);
     while (unlikely(worker->waiting.count) && !first_word(worker))
         heap_pop(&worker->waiting);
     return worker->waiting.count ? &worker->waiting.entries[0] : NULL;
