@@ -35,7 +35,8 @@ static void list_rings(struct census *census)
     census->ring_count = channel_list_rings(channel, census->rings, census->ring_capacity);
 }
 
-/* The least cursor in a ring, or any that is at or before `known`, which settles the front too. */
+/* The least cursor in a ring, or any that settles the front without its bytes, which can be ahead:
+ * one that is before `known`, or still at the front. */
 static struct position least_cursor(struct census *census, uint32_t ring, uint64_t known,
                                     bool *fenced)
 {
@@ -46,7 +47,7 @@ static struct position least_cursor(struct census *census, uint32_t ring, uint64
         return least;
     if (channel_subscription_holds(channel, count->laggard)) {
         struct position cursor = cursor_load(channel, count->laggard, ring, known);
-        if (cursor.seq <= known)
+        if (cursor.seq < known || cursor.seq == count->front.seq)
             return cursor;
     }
 

@@ -80,6 +80,21 @@ static void a_cursor_caught_between_its_two_stores_hides_no_bytes(void **state)
     assert_result(lab_send(writer, 4, 1024, 0), -ENOBUFS);
 }
 
+static void a_cursor_caught_at_a_floor_that_a_peer_has_raised_hides_no_bytes(void **state)
+{
+    struct lab *lab = lab_open(state, .max_bytes = 4096, .when_full = LANEBUS_FULL_REJECT);
+    struct writer *writer = lab_writer(lab, 0);
+    struct reader *readers[] = { lab_reader(lab, 0, holding), lab_reader(lab, 1, holding) };
+    for (int i = 0; i < 4; i++)
+        assert_ok(lab_send(writer, 4, 1024, 0));
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        lab_expect(readers[i], 1024, 0);
+    channel_ring(&lab->channel, 4)->floor = 1;
+    channel_cursor(&lab->channel, 0, 4)->bytes = 4096; /* with a batch of three */
+    assert_ok(lab_send(writer, 4, 1024, 0));
+    assert_result(lab_send(writer, 4, 1024, 0), -ENOBUFS);
+}
+
 static void an_aborted_alarm_leaves_its_reserved_room_to_no_other_lane(void **state)
 {
     struct lab *lab =
@@ -140,6 +155,7 @@ int main(void)
         LAB_TEST(an_idle_producers_budget_takes_no_room_and_cannot_overfill),
         LAB_TEST(a_claim_from_a_future_epoch_counts_for_nothing),
         LAB_TEST(a_cursor_caught_between_its_two_stores_hides_no_bytes),
+        LAB_TEST(a_cursor_caught_at_a_floor_that_a_peer_has_raised_hides_no_bytes),
         LAB_TEST(an_aborted_alarm_leaves_its_reserved_room_to_no_other_lane),
         LAB_TEST(a_waiting_reader_notices_that_its_block_was_reused),
         LAB_TEST(a_damaged_record_is_an_error),
