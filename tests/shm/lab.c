@@ -62,6 +62,13 @@ struct writer *lab_writer(struct lab *lab, uint32_t slot)
     return writer;
 }
 
+struct writer *lab_untimed_writer(struct lab *lab, uint32_t slot)
+{
+    struct writer *writer = lab_writer(lab, slot);
+    writer_set_hints(writer, LANEBUS_HINT_NO_TIME);
+    return writer;
+}
+
 struct reader *lab_reader(struct lab *lab, uint32_t slot, struct reader_options options)
 {
     struct reader *reader = allocate(lab, sizeof *reader);

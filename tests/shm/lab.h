@@ -24,6 +24,7 @@ struct lab *lab_open_with(void **state, struct lanebus_settings stated);
 int lab_teardown(void **state);
 
 struct writer *lab_writer(struct lab *lab, uint32_t slot);
+struct writer *lab_untimed_writer(struct lab *lab, uint32_t slot); /* no tick adds a trailer */
 struct reader *lab_reader(struct lab *lab, uint32_t slot, struct reader_options options);
 
 /* Admits a message, finds its space and fills it as payload_fill() does. It is not yet sent. */

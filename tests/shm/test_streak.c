@@ -1,0 +1,251 @@
+/* A consumer's streak, and each of the things that must end it. */
+#include "tests/shm/lab.h"
+
+enum { LANE = 4, HIGHER = 5, BATCH = 64 };
+
+struct stream {
+    struct lab *lab;
+    struct writer *writer;
+    struct reader *reader;
+};
+
+/* Its blocks have 4 KiB. */
+static struct stream open_stream(void **state, enum lanebus_when_full when_full)
+{
+    struct lab *lab =
+        lab_open(state, .max_messages = 256, .max_bytes = 64 << 10, .when_full = when_full);
+    return (struct stream){ lab, lab_untimed_writer(lab, 0),
+                            lab_reader(lab, 0, (struct reader_options){ 0 }) };
+}
+
+static void send_keys(struct writer *writer, int lane, size_t size, uint64_t first, uint64_t count)
+{
+    for (uint64_t key = first; key < first + count; key++)
+        assert_ok(lab_send(writer, lane, size, key));
+}
+
+/* Leaves the writer's ring idle, and pinned by the reader. */
+static void exchange(struct writer *writer, int lane, struct reader *reader)
+{
+    assert_ok(lab_send(writer, lane, 8, 0));
+    lab_expect(reader, 8, 0);
+}
+
+static void expect_in_streak(struct reader *reader, size_t size, uint64_t key)
+{
+    struct lanebus_message message = { 0 };
+    assert_true(reader_next_in_streak(reader, &message));
+    assert_int_equal(message.size, size);
+    assert_true(payload_matches(message.data, size, key));
+}
+
+static void expect_batch(struct reader *reader, size_t size, uint64_t first, size_t count)
+{
+    struct lanebus_message messages[BATCH];
+    assert_int_equal(streak_take_batch(&reader->streak, &reader->merge, messages, BATCH), count);
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(messages[i].size, size);
+        assert_true(payload_matches(messages[i].data, size, first + i));
+    }
+}
+
+static void expect_open_but_halted(struct reader *reader)
+{
+    assert_non_null(reader->streak.at);
+    assert_false(reader_next_in_streak(reader, &(struct lanebus_message){ 0 }));
+    expect_batch(reader, 0, 0, 0);
+    assert_false(reader_stays_empty(reader));
+}
+
+static void expect_cursor(const struct stream *stream, uint64_t seq, uint64_t bytes)
+{
+    struct position cursor = position_load(channel_cursor(&stream->lab->channel, 0, LANE));
+    assert_int_equal(cursor.seq, seq);
+    assert_int_equal(cursor.bytes, bytes);
+}
+
+static void a_streak_runs_to_the_end_of_its_block_and_starts_again_in_the_next(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    uint64_t sent = 0;
+    for (; lab_count_blocks(s.lab, BLOCK_CHAIN) < 2; sent++)
+        assert_ok(lab_send(s.writer, LANE, 100, sent));
+    send_keys(s.writer, LANE, 100, sent, 1);
+
+    lab_expect(s.reader, 100, 0);
+    expect_batch(s.reader, 100, 1, sent - 2);
+    expect_open_but_halted(s.reader);
+    assert_int_equal(lab_expect(s.reader, 100, sent - 1).missed, 0);
+    expect_in_streak(s.reader, 100, sent);
+    expect_cursor(&s, sent + 1, (sent + 1) * 100);
+    assert_true(reader_stays_empty(s.reader));
+}
+
+/* The word after a record has to lie in its block too. */
+static void a_stray_record_that_fills_the_rest_of_the_block_is_an_error(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    exchange(s.writer, LANE, s.reader);
+    const struct tail *tail = &s.writer->tails[LANE];
+    struct record *record = (struct record *)tail->at;
+    record->ticket = s.writer->tickets.next;
+    record->word = record_word(tail->end - tail->at - sizeof *record, 0, RECORD_MESSAGE);
+    expect_open_but_halted(s.reader);
+    assert_error(lab_receive(s.reader, &(struct lanebus_message){ 0 }), -EBADMSG, "past its block");
+}
+
+static void a_streak_follows_a_changing_size_and_a_batch_has_one_size(void **state)
+{
+    static const size_t sizes[] = { 8, 9, 0, 16, 17, 300, 8 };
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    exchange(s.writer, LANE, s.reader);
+    uint64_t bytes = 8;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        send_keys(s.writer, LANE, sizes[i], 3 * i, 3);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        expect_in_streak(s.reader, sizes[i], 3 * i);
+        expect_batch(s.reader, sizes[i], 3 * i + 1, 2);
+        expect_cursor(&s, 1 + 3 * (i + 1), bytes += 3 * sizes[i]);
+    }
+}
+
+static void a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    exchange(s.writer, LANE, s.reader);
+    struct draft draft;
+    assert_ok(lab_draft(s.writer, LANE, 8, 1, &draft));
+    writer_finish(s.writer, &draft, 8, 0, LANEBUS_TTL_MAX_MS);
+    send_keys(s.writer, LANE, 8, 2, 1);
+    expect_open_but_halted(s.reader);
+    assert_int_not_equal(lab_expect(s.reader, 8, 1).expiry_ns, NEVER);
+    assert_int_equal(lab_expect(s.reader, 8, 2).expiry_ns, NEVER);
+}
+
+/* Keys 1 to 4, and 5 to 7. */
+static void expect_a_batch_and_then_the_long_way(struct reader *reader)
+{
+    expect_batch(reader, 8, 1, 4);
+    expect_open_but_halted(reader);
+    for (uint64_t key = 5; key < 8; key++)
+        lab_expect(reader, 8, key);
+}
+
+static void a_streak_ends_at_the_ticket_of_a_waiting_rival(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    struct writer *rival = lab_untimed_writer(s.lab, 1);
+    send_keys(s.writer, LANE, 8, 0, 5);
+    send_keys(rival, LANE, 8, 5, 1);
+    send_keys(s.writer, LANE, 8, 6, 2);
+    lab_expect(s.reader, 8, 0);
+    expect_a_batch_and_then_the_long_way(s.reader);
+}
+
+/* The first message beyond them has the very next ticket. */
+static void a_streak_takes_no_more_than_was_vouched_for_against_an_idle_rival(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    struct writer *rival = lab_untimed_writer(s.lab, 1);
+    exchange(rival, LANE, s.reader);
+    exchange(s.writer, LANE, s.reader);
+    send_keys(s.writer, LANE, 8, 0, 5);
+    lab_expect(s.reader, 8, 0);
+
+    send_keys(s.writer, LANE, 8, 5, 1);
+    send_keys(rival, LANE, 8, 6, 1);
+    send_keys(s.writer, LANE, 8, 7, 1);
+    expect_a_batch_and_then_the_long_way(s.reader);
+}
+
+static void a_higher_lane_a_new_ring_and_a_drop_each_halt_a_streak(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_OLDEST);
+    exchange(s.writer, HIGHER, s.reader);
+    send_keys(s.writer, LANE, 8, 0, 10);
+    lab_expect(s.reader, 8, 0);
+    for (int lane = HIGHER; lane <= HIGHER + 1; lane++) {
+        uint64_t next = 1 + 2 * (lane - HIGHER);
+        expect_in_streak(s.reader, 8, next);
+        send_keys(s.writer, lane, 8, 100, 1);
+        expect_open_but_halted(s.reader);
+        lab_expect(s.reader, 8, 100);
+        lab_expect(s.reader, 8, next + 1);
+    }
+    send_keys(s.writer, LANE, 8, 10, 252);
+    expect_open_but_halted(s.reader);
+    assert_int_equal(lab_expect(s.reader, 8, 6).missed, 1);
+}
+
+/* Floods a higher lane whose ring the reader has found idle, and then returns the word that the
+ * reader waits at. The drops go unannounced, as if their producer had halted each time. */
+static _Atomic uint64_t *flood_the_watched_ring(const struct stream *s, struct reader *reader)
+{
+    send_keys(s->writer, LANE, 8, 0, 3);
+    lab_expect(reader, 8, 0);
+    expect_in_streak(reader, 8, 1);
+    struct record *watched = (struct record *)s->writer->tails[HIGHER].at;
+    uint64_t last_drop = s->lab->channel.signals->last_drop;
+    for (uint64_t key = 0; key < 10000; key++)
+        assert_ok(lab_send(s->writer, HIGHER, 100, key));
+    s->lab->channel.signals->last_drop = last_drop;
+    return &watched->word;
+}
+
+static void a_watch_on_an_unpinned_ring_notices_that_its_block_was_reused(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_OLDEST);
+    send_keys(s.writer, HIGHER, 8, 0, 1);
+    struct reader *late = lab_reader(s.lab, 1, (struct reader_options){ 0 });
+    const struct walker *idle = &late->merge.sources[HIGHER].walker;
+    _Atomic uint64_t *word = flood_the_watched_ring(&s, late);
+    assert_int_not_equal(s.lab->channel.blocks[idle->unit].owner, idle->owner);
+    *word = 0; /* as a later payload may be */
+    expect_open_but_halted(late);
+}
+
+static void a_watch_on_a_pinned_ring_needs_only_its_next_word(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_OLDEST);
+    exchange(s.writer, HIGHER, s.reader);
+    const struct walker *idle = &s.reader->merge.sources[HIGHER].walker;
+    flood_the_watched_ring(&s, s.reader);
+    assert_int_equal(s.reader->merge.watch_count, 1);
+    assert_int_equal(s.lab->channel.blocks[idle->unit].owner, idle->owner);
+    expect_open_but_halted(s.reader);
+}
+
+static void a_drained_reader_sees_an_old_ring_a_new_ring_and_a_deletion(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    struct reader *lossy = lab_reader(s.lab, 1, (struct reader_options){ .lossy = true });
+    const int lanes[] = { LANE, LANE, LANE - 1 };
+    for (size_t i = 0; i < COUNT_OF(lanes); i++) {
+        lab_expect_nothing(lossy);
+        assert_true(reader_stays_empty(lossy));
+        exchange(s.writer, lanes[i], lossy);
+        assert_false(reader_stays_empty(lossy));
+    }
+    lab_expect_nothing(lossy);
+    s.lab->channel.header->deleted = true;
+    channel_announce(&s.lab->channel);
+    for (int i = 0; i < 2; i++)
+        assert_result(lab_receive(lossy, &(struct lanebus_message){ 0 }), -EIDRM);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        LAB_TEST(a_streak_runs_to_the_end_of_its_block_and_starts_again_in_the_next),
+        LAB_TEST(a_stray_record_that_fills_the_rest_of_the_block_is_an_error),
+        LAB_TEST(a_streak_follows_a_changing_size_and_a_batch_has_one_size),
+        LAB_TEST(a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on),
+        LAB_TEST(a_streak_ends_at_the_ticket_of_a_waiting_rival),
+        LAB_TEST(a_streak_takes_no_more_than_was_vouched_for_against_an_idle_rival),
+        LAB_TEST(a_higher_lane_a_new_ring_and_a_drop_each_halt_a_streak),
+        LAB_TEST(a_watch_on_an_unpinned_ring_notices_that_its_block_was_reused),
+        LAB_TEST(a_watch_on_a_pinned_ring_needs_only_its_next_word),
+        LAB_TEST(a_drained_reader_sees_an_old_ring_a_new_ring_and_a_deletion),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
