@@ -146,15 +146,23 @@ static int apply_policy(struct admission *admission, const struct demand *demand
     }
 }
 
+/* A dropped message lives on in any lease, and only the laggard's would show in its cursor. */
+static bool others_may_lease(const struct channel *channel, uint32_t laggard)
+{
+    bool is_leased = load_relaxed(&channel->states[laggard]) & SUBSCRIPTION_LEASED;
+    return channel_count_subscriptions(channel, SUBSCRIPTION_LEASED) > is_leased;
+}
+
 static void try_to_rotate(struct admission *admission, const struct demand *demand)
 {
     const struct census *census = &admission->census;
     const struct channel *channel = census->channel;
     uint32_t ring = (admission->slot - channel->slots) * LANES + demand->lane;
     const struct ring_count *count = census_count(census, ring);
-    if (admission->settings.when_full != LANEBUS_FULL_OLDEST || admission->budget.seq > 1 ||
+    bool next_would_fit = admission->budget.seq > 1 && admission->budget.bytes >= 2 * demand->size;
+    if (admission->settings.when_full != LANEBUS_FULL_OLDEST || next_would_fit ||
         channel->geometry.confirm || census->total.seq == 0 ||
-        census->total.seq != census_stored(count).seq)
+        census->total.seq != census_stored(count).seq || others_may_lease(channel, count->laggard))
         return;
 
     struct rotation rotation = {
@@ -168,8 +176,10 @@ static void try_to_rotate(struct admission *admission, const struct demand *dema
     rotation.cursor_word = load_acquire(rotation.cursor);
     if (rotation.front->at && rotation.front->position.seq == count->front.seq &&
         channel_subscription_holds(channel, count->laggard) &&
-        cursor_seq(rotation.cursor_word, count->front.seq) <= count->front.seq)
+        cursor_seq(rotation.cursor_word, count->front.seq) <= count->front.seq) {
         admission->rotation = rotation;
+        admission->budget = (struct position){ 1, demand->size }; /* the rest is the rotation's */
+    }
 }
 
 int admission_request(struct admission *admission, unsigned lane, size_t size)

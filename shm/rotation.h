@@ -2,7 +2,8 @@
  * that has stalled, and each message takes the place of one.
  *
  * That needs no census. The ring holds all that is stored, and while the epoch stays there is no
- * other producer. So the count is exact for as long as the slowest cursor stays where it was. */
+ * other producer, and no subscription but the slowest that could take a lease. So the count is
+ * exact for as long as that one's cursor stays where it was. */
 #pragma once
 
 #include "shm/drop.h"
@@ -43,11 +44,13 @@ ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct ch
 
     /* If the floor is still there, the block was the ring's when that header was read. */
     drop_declare(drops, 1);
+    STOP_POINT(rotation_declared);
     if (unlikely(!atomic_compare_exchange_strong(rotation->floor, &(uint64_t){ start.seq },
                                                  start.seq + 1))) {
         drop_declare(drops, 0);
         return false;
     }
+    STOP_POINT(rotation_floor_raised);
     drop_conclude(drops, 1, channel->signals, front->ring, start.seq + 1);
     PROBE_DISCARD(channel, "evicted", 1);
     front->at = next;

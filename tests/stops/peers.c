@@ -13,6 +13,7 @@ enum { BURST = 6 };
 enum { ROUNDS = 50, ROUNDS_WITH_SLEEPERS = 8 };
 
 static const struct scene *scene;
+static struct lanebus *own_bus;
 static struct lanebus_producer *producer, *blocking_producer;
 static struct task *blocked_send;
 static struct taker witness, laggard;
@@ -31,6 +32,7 @@ static struct lanebus_producer *open_impatient_producer(struct lanebus *bus)
 void peers_open(struct lanebus *bus, const struct scene *played)
 {
     scene = played;
+    own_bus = bus;
     struct lanebus_settings settings = scene->settings;
     settings.size = sizeof(settings);
     settings.max_messages = CAPACITY;
@@ -65,8 +67,16 @@ struct parcel mixed_parcel(unsigned index)
     return (struct parcel){ lanes[index % COUNT_OF(lanes)], sizes[index % BURST] };
 }
 
+void peers_close_producer(void)
+{
+    lanebus_producer_close(&producer);
+    wait_until(stat_of(own_bus, CHANNEL).producers == 1);
+}
+
 static void send_parcel(struct parcel parcel)
 {
+    if (!producer)
+        producer = open_impatient_producer(own_bus);
     int result = book_send(producer, parcel);
     if (result != -EAGAIN || !scene->may_fill)
         assert_ok(result);
@@ -169,7 +179,7 @@ void peers_go_on(void)
 bool peers_are_alone(struct lanebus *bus)
 {
     struct lanebus_channel_stat now = stat_of(bus, CHANNEL);
-    return now.producers == at_start.producers && now.consumers == at_start.consumers &&
+    return now.producers + !producer == at_start.producers && now.consumers == at_start.consumers &&
            now.subscription_count == at_start.subscription_count;
 }
 

@@ -1,4 +1,5 @@
-/* The healthy clients of a scene, in the test's own process. Their steps never call the daemon. */
+/* The healthy clients of a scene, in the test's own process. Their steps, but for one, never call
+ * the daemon. */
 #ifndef TESTS_STOPS_PEERS_H
 #define TESTS_STOPS_PEERS_H
 
@@ -20,6 +21,10 @@ void peers_overflow(void);
 void peers_send_quiet_run(void);
 void peers_block_on_full_channel(void);
 void peers_drain(void);
+
+/* Leaves the actor's producer alone. This calls the daemon, as does the next send, which opens
+ * theirs again. */
+void peers_close_producer(void);
 
 /* Starts the sleepers if need be, and waits until all sleep. */
 void peers_fall_asleep(void);

@@ -61,6 +61,19 @@ static void overflow(struct lanebus *bus)
         book_send(producer, mixed_parcel(i));
 }
 
+/* Only a lone producer rotates. While it is halted, the peers' producer comes back. */
+static void rotate(struct lanebus *bus)
+{
+    struct lanebus_producer *producer = open_patient_producer(bus);
+    assert_ok(lanebus_producer_set_hints(producer, LANEBUS_HINT_NO_TIME));
+    cue(peers_close_producer);
+    for (int round = 0; round < 2; round++) {
+        for (unsigned i = 0; i < 2 * CAPACITY; i++)
+            assert_ok(book_send(producer, (struct parcel){ MIDDLE_LANE, SMALL }));
+        cue(peers_drain);
+    }
+}
+
 static void wait_for_room(struct lanebus *bus)
 {
     struct lanebus_producer *producer = open_patient_producer(bus);
@@ -133,6 +146,7 @@ const struct scene sending_scenes[] = {
     { "extents", send_extents, ACTOR, .actor_units = 1 },
     { "reserve", commit_less_than_reserved, ACTOR },
     { "oldest", overflow, ACTOR, { .when_full = LANEBUS_FULL_OLDEST }, .loses = true },
+    { "rotation", rotate, ACTOR, { .when_full = LANEBUS_FULL_OLDEST }, .loses = true },
     { "lowest", overflow, ACTOR, { .when_full = LANEBUS_FULL_LOWEST }, .loses = true },
     { "newest", overflow, ACTOR, { .when_full = LANEBUS_FULL_NEWEST }, .loses = true },
     { "reject", overflow, ACTOR, { .when_full = LANEBUS_FULL_REJECT }, .loses = true },
