@@ -120,6 +120,7 @@ size_t poller_measure_capacity(struct poller *poller)
     struct doorbell_sender other;
     struct sockaddr_un address = doorbell_address(poller->bus->directory, poller->doorbell);
     size_t count = 0;
+    poller_drain(poller, NULL, NULL);
     if (doorbell_sender_open(&other, poller->bus->directory) == 0)
         while (count < DRAIN_MAX &&
                sendto(other.fd, "", 0, 0, (struct sockaddr *)&address, sizeof address) == 0)

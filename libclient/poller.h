@@ -31,5 +31,6 @@ bool poller_has_only_its_ring(struct poller *poller);
 size_t poller_drain(struct poller *poller, void (*on_cookie)(void *context, uint32_t cookie),
                     void *context);
 
-/* No datagram is dropped while fewer than this many wait. It leaves the poller full. */
+/* No datagram is dropped while fewer than this many wait. It loses those that waited, and leaves
+ * the poller full. */
 size_t poller_measure_capacity(struct poller *poller);

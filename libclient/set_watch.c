@@ -26,11 +26,11 @@ void set_unfile(struct lanebus_consumer *member)
 
 void set_move_to_back(struct lanebus_consumer *member)
 {
-    int priority = member->member.priority;
-    if (TAILQ_NEXT(member, member.link)) {
-        set_unfile(member);
-        file(member, priority);
-    }
+    if (!TAILQ_NEXT(member, member.link))
+        return;
+    struct consumer_list *equals = &member->member.set->filed[member->member.priority];
+    TAILQ_REMOVE(equals, member, member.link);
+    TAILQ_INSERT_TAIL(equals, member, member.link);
 }
 
 /* A failure comes first, so that the next receive reports it. */
@@ -89,18 +89,20 @@ static void review_all_rung(struct lanebus_set *set)
 
 static void drain(struct lanebus_set *set)
 {
-    if (set->count > SMALL_SET && !set->datagram_capacity)
+    bool is_large = set->count > SMALL_SET, goes_by_cookies = is_large && set->datagram_capacity;
+    if (is_large && !goes_by_cookies)
         set->datagram_capacity = MAX(poller_measure_capacity(set->poller), 1);
     if (poller_drain(set->poller, review_if_rung, set) >= set->datagram_capacity ||
-        set->count <= SMALL_SET)
+        !goes_by_cookies)
         review_all_rung(set);
 }
 
 void set_catch_up(struct lanebus_set *set)
 {
+    /* Where one datagram fills the socket, its own ring keeps those of the wakers out. */
     if (set->count <= SMALL_SET)
         review_all_rung(set);
-    else if (!set->datagram_capacity || !poller_has_only_its_ring(set->poller))
+    else if (set->datagram_capacity <= 1 || !poller_has_only_its_ring(set->poller))
         drain(set);
 }
 

@@ -254,9 +254,10 @@ static void a_set_of_a_few_follows_the_model(void **state)
     run_set_of(*state, 6);
 }
 
-static void a_set_of_dozens_follows_the_model(void **state)
+/* As members come and go it crosses, both ways, the size above which it reads its socket. */
+static void a_set_that_is_now_small_and_now_large_follows_the_model(void **state)
 {
-    run_set_of(*state, 40);
+    run_set_of(*state, 200);
 }
 
 static void a_set_of_hundreds_follows_the_model(void **state)
@@ -269,7 +270,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BUS_TEST(a_set_of_one_follows_the_model),
         BUS_TEST(a_set_of_a_few_follows_the_model),
-        BUS_TEST(a_set_of_dozens_follows_the_model),
+        BUS_TEST(a_set_that_is_now_small_and_now_large_follows_the_model),
         BUS_TEST(a_set_of_hundreds_follows_the_model),
     };
     return run_on_default_loop(tests);

@@ -1,9 +1,14 @@
 /* Receiving from a set of consumers. */
+#include "tests/support/sandbox.h"
 #include "tests/support/task.h"
 #include "tests/support/work.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Each member has a channel of its own, and its struct ends as its context. */
@@ -196,6 +201,87 @@ static void thousands_of_consumers_wait_behind_one_descriptor(void **state)
     assert_in_range(descriptor_count(getpid()) - descriptors, 1, 4);
 }
 
+/* Too many for the set to read all their arm words at each receive. */
+enum { LARGE_SET = 200 };
+#define TINY_CHANNEL SETTINGS(.max_bytes = 4 * KIB, .max_messages = 4, .max_producers = 1)
+
+static void serve_a_backlog_with_the_socket_off_limits(void *unused)
+{
+    (void)unused;
+    static struct ends members[LARGE_SET];
+    struct lanebus *bus = connect_bus();
+    struct lanebus_set *set = open_members(bus, members, LARGE_SET, TINY_CHANNEL);
+    for (int i = 0; i < LARGE_SET; i++) /* which fills the socket before the set has measured it */
+        send_words(members[i].out, "x x");
+    int fd = lanebus_set_fd(set);
+    static const int draining_and_ringing[] = { SYS_recvmmsg, SYS_sendto };
+    filter_system_calls(draining_and_ringing, COUNT_OF(draining_and_ringing),
+                        SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW);
+    for (int i = 0; i < LARGE_SET; i++) {
+        expect_from_set(set, "x");
+        assert_true(is_readable(fd));
+    }
+    _exit(0);
+}
+
+static void a_large_set_with_a_backlog_stays_readable_without_draining_its_socket(void **state)
+{
+    (void)state;
+    assert_int_equal(child_wait(child_fork(serve_a_backlog_with_the_socket_off_limits, NULL)), 0);
+}
+
+enum { CANNOT_SET_UP = 77 };
+
+static void overtake_with_sockets_that_hold_one_datagram(void *unused)
+{
+    (void)unused;
+    enter_namespaces(CLONE_NEWNET);
+    int limit = open("/proc/sys/net/unix/max_dgram_qlen", O_WRONLY | O_CLOEXEC);
+    if (limit < 0)
+        _exit(CANNOT_SET_UP);
+    assert_system(write(limit, "0", 1));
+
+    static struct ends members[LARGE_SET];
+    struct lanebus_set *set = open_members(connect_bus(), members, LARGE_SET, TINY_CHANNEL);
+    assert_system(lanebus_set_fd(set));
+    send_words(members[0].out, "a b");
+    expect_from_set(set, "a");
+    send_words(members[1].out, "alarm9");
+    expect_from_set(set, "alarm9");
+}
+
+static void a_higher_priority_overtakes_though_the_sets_own_datagram_fills_its_socket(void **state)
+{
+    (void)state;
+    require_namespaces(CLONE_NEWNET);
+    int status = child_wait(child_fork(overtake_with_sockets_that_hold_one_datagram, NULL));
+    if (status == CANNOT_SET_UP) {
+        print_message("this host lets no network namespace set its own max_dgram_qlen\n");
+        skip();
+    }
+    assert_int_equal(status, 0);
+}
+
+static void a_member_that_has_run_empty_is_not_passed_over(void **state)
+{
+    struct fixture *f = *state;
+    static struct ends members[LARGE_SET];
+    struct lanebus_set *set = open_members(f->bus, members, LARGE_SET, TINY_CHANNEL);
+    static const char *const arrivals[] = { "lower3", "equal4", "higher5" };
+    for (int looks = 0; looks < 300; looks++) {
+        for (size_t i = 0; i < COUNT_OF(arrivals); i++) {
+            send_words(members[0].out, "last4");
+            expect_from_set(set, "last4");
+            for (int k = 0; k < looks; k++) /* its patience ends at one of these */
+                expect_empty_set(set);
+            send_words(members[1].out, "low2");
+            send_words(members[0].out, arrivals[i]);
+            expect_from_set(set, arrivals[i]);
+            expect_from_set(set, "low2");
+        }
+    }
+}
+
 static void a_member_that_is_removed_or_closed_is_served_no_more(void **state)
 {
     struct fixture *f = *state;
@@ -352,6 +438,9 @@ int main(void)
         BUS_TEST(a_wait_on_a_set_ends_with_a_message_an_interrupt_or_its_timeout),
         BUS_TEST(a_sets_descriptor_is_readable_exactly_while_a_member_has_a_message),
         BUS_TEST(thousands_of_consumers_wait_behind_one_descriptor),
+        BUS_TEST(a_large_set_with_a_backlog_stays_readable_without_draining_its_socket),
+        BUS_TEST(a_higher_priority_overtakes_though_the_sets_own_datagram_fills_its_socket),
+        BUS_TEST(a_member_that_has_run_empty_is_not_passed_over),
         BUS_TEST(a_member_that_is_removed_or_closed_is_served_no_more),
         BUS_TEST(a_member_that_fails_is_reported_once_and_leaves),
         BUS_TEST(a_consumer_is_in_one_set_or_has_its_own_descriptor),
