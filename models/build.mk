@@ -9,9 +9,11 @@ MODEL_SEARCHES := \
     tickets \
     $(call broken,tickets,out_of_order,KEEP_RUN) \
     $(call broken,tickets,stale_epoch,NO_EPOCH_LOOK NO_HELPING) \
-    merge merge-PRIORITY \
-    $(call broken,merge,out_of_order,NO_CHALLENGE NO_ROSTER LATE_SCOUT) \
-    $(call broken,merge-PRIORITY,out_of_order,VOUCH_FOR_ALL) \
+    merge merge-PRIORITY merge-ALONE \
+    $(call broken,merge,out_of_order,NO_CHALLENGE NO_ROSTER LATE_COUNT) \
+    $(call broken,merge,out_of_order,NO_VOUCHED_LIMIT NO_RIVAL_LIMIT) \
+    $(call broken,merge-PRIORITY,out_of_order,VOUCH_FOR_ALL NO_WATCHES) \
+    $(call broken,merge-ALONE,out_of_order,EARLY_LOOK) \
     reuse reuse-EVICT \
     $(call broken,reuse,lost,NO_SECOND_MOVE) \
     $(call broken,reuse-EVICT,overwritten,NO_PIN_LOOK NO_FLOOR_LOOK NO_VALIDATION) \
@@ -22,6 +24,9 @@ MODEL_SEARCHES := \
     $(call broken,limits,refused_early,NO_VOIDING) \
     $(call broken,limits-TRANSACTIONS,over_limit,NO_START_LOOK) \
     $(call broken,limits-TRANSACTIONS,refused_early,LATE_NOTE) \
+    rotation \
+    $(call broken,rotation,dropped_early,NO_CURSOR_LOOK PLAIN_FLOOR) \
+    $(call broken,rotation,over_limit,NO_GATE NO_RIVAL_LOOK NO_LEASE_LOOK) \
     leases-DEATH-TIMEOUT leases-DEATH-GIVE_BACK leases-TIMEOUT-GIVE_BACK \
     $(call broken,leases-DEATH-TIMEOUT,lost,NO_CONFIRM NO_RESOLVE) \
     $(call broken,leases-DEATH-TIMEOUT,repeated,RETURN_TAKING PLAIN_ACK) \
@@ -42,6 +47,7 @@ MODEL_SEARCHES := \
     doorbell \
     $(call broken,doorbell,lost_wake_up,DISARM_FIRST PLAIN_DISARM) \
     $(call broken,doorbell,lost_wake_up,NO_BELL_GENERATION NO_SECOND_LOOK) \
+    $(call broken,doorbell,lost_wake_up,KEEP_PATIENCE LATE_IMPATIENCE) \
     $(call broken,doorbell,misfiled,NO_HIGHER_LANES)
 
 $(BUILD)/models/%.result: models/check $(wildcard models/*.pml models/parts/*.pml) \

@@ -1,21 +1,32 @@
 /* The consumer's choice among three rings. The last comes into being at its first send, and with
- * PRIORITY it outranks the others. A send gets what tickets.pml promises.
+ * PRIORITY it outranks the others. With ALONE the second is missing, so that no rival of its own
+ * rank bounds the first ring's streak. A send gets what tickets.pml promises.
  *
- * Mirrors: shm/merge.[ch]; reader_next_plain(); choose_ring() in shm/reader.c; tail_extend().
+ * Mirrors: shm/merge.[ch]; shm/streak.[ch]; choose_ring() and reader_stays_empty(); tail_extend().
  * Checks:  out_of_order: a message overtakes one of its rank or above whose send returned before
  *          its own began, or one of a higher rank whose send returned before the receive began.
  *          overlooked: a receive finds nothing, though a send had returned before it began.
  * Broken:  NO_CHALLENGE trusts a look at idle rings from before the message was seen. NO_ROSTER
- *          does not look for new rings again. LATE_SCOUT reads ahead after the look. VOUCH_FOR_ALL
- *          skips the higher ranks too. */
+ *          does not look for new rings again. LATE_COUNT reads a ring's count after the look.
+ *          VOUCH_FOR_ALL skips the higher ranks too. A streak with NO_VOUCHED_LIMIT runs past what
+ *          was vouched for, with NO_RIVAL_LIMIT past a waiting rival, and with NO_WATCHES past a
+ *          higher rank. EARLY_LOOK checks a batch after its first message, not its last. */
 #include "parts/check.pml"
 
 #define RINGS 3
 #define NONE  RINGS
 
-#define length(ring)      ((ring) == 0 -> 2 : 1)
-#define number(ring, seq) ((ring) == 0 -> (seq) : (ring) + 1)
-#define MESSAGES          4
+#define ALL_TICKETS 255
+
+#ifdef ALONE
+#define AT_FIRST 1 /* the rings that exist */
+#else
+#define AT_FIRST 3
+#endif
+
+#define length(ring)      ((ring) == 0 -> 3 : 1)
+#define number(ring, seq) ((ring) == 0 -> (seq) : (ring) + 2)
+#define MESSAGES          5
 #define front(ring)       number(ring, position[ring])
 #define has_message(ring) (tail[ring] > position[ring])
 
@@ -33,13 +44,15 @@
 
 FAULT out_of_order, overlooked;
 
-byte tail[RINGS], ticket[MESSAGES], tickets, exists = 3, roster;
+byte tail[RINGS], ticket[MESSAGES], tickets, exists = AT_FIRST, roster;
 byte waiting, earlier[MESSAGES]; /* sent and not delivered: now, and as each send began */
 
-byte position[RINGS], vouched[RINGS], ready, idle = 3, known_roster;
+byte position[RINGS], vouched[RINGS], ready, idle = AT_FIRST, known_roster;
 byte first = NONE, i, seen, due;
+byte ticket_limit, batch; /* of the streak, which is closed while its limit is 0 */
 
 active [RINGS] proctype producer() {
+    _pid == 2 || (AT_FIRST & BIT(_pid));
     when(!(exists & BIT(_pid))) exists = exists | BIT(_pid); roster++ fi;
     do
     :: d_step { tail[_pid] < length(_pid) ->
@@ -100,7 +113,7 @@ inline challenge() {
     if
     :: atomic { is_vouched -> seen = vouched[first] }
     :: atomic { !is_vouched -> seen = position[first] + 1 }
-    :: atomic { !is_vouched -> seen = tail[first] } /* read_ahead() */
+    :: atomic { !is_vouched -> seen = tail[first] } /* backlog_end() */
     fi;
     if
     :: roster_stays ->
@@ -109,29 +122,51 @@ inline challenge() {
 #endif
     :: else -> rebuild()
     fi;
-#ifdef LATE_SCOUT
+#ifdef LATE_COUNT
     seen = tail[first];
 #endif
     atomic { vouched[first] = seen; seen = 0 }
 }
 
 inline deliver() {
+    check(out_of_order, !(waiting & earlier[front(first)] & ranked(rank(first))));
+    check(out_of_order, !(due & ranked(rank(first) + 1)));
+    waiting = waiting & ~BIT(front(first));
+    earlier[front(first)] = 0;
+    for (i : 0 .. MESSAGES - 1) { earlier[i] = earlier[i] & waiting };
+    i = 0;
+    ticket[front(first)] = 0;
+    position[first]++;
+    vouched[first] = (is_vouched -> vouched[first] : 0);
+    due = 0
+}
+
+#define is_idle_equal(ring) ((idle & BIT(ring)) && rank(ring) == rank(first))
+#define has_idle_equal      (is_idle_equal(0) || is_idle_equal(1) || is_idle_equal(2))
+
+/* The long way's last step, with streak_open() and merge_ticket_limit(). */
+inline deliver_taken() {
     d_step {
-        check(out_of_order, !(waiting & earlier[front(first)] & ranked(rank(first))));
-        check(out_of_order, !(due & ranked(rank(first) + 1)));
-        waiting = waiting & ~BIT(front(first));
-        earlier[front(first)] = 0;
-        for (i : 0 .. MESSAGES - 1) { earlier[i] = earlier[i] & waiting };
-        i = 0;
-        ticket[front(first)] = 0;
-        position[first]++;
-        vouched[first] = (is_vouched -> vouched[first] : 0);
+        ticket_limit = ticket[front(first)] + 1;
         ready = ready & ~BIT(first);
-        due = 0
+        deliver();
+#ifdef NO_VOUCHED_LIMIT
+        ticket_limit = ALL_TICKETS;
+#else
+        ticket_limit = ticket_limit + excess(vouched[first], position[first]);
+        when(!has_idle_equal) ticket_limit = ALL_TICKETS fi;
+#endif
+#ifndef NO_RIVAL_LIMIT
+        find_first(best);
+        when(best != NONE && rank(best) == rank(first) && ticket[front(best)] < ticket_limit)
+            ticket_limit = ticket[front(best)]
+        fi;
+#endif
+        best = 0
     }
 }
 
-inline merge_take() {
+inline choose() {
     if
     :: roster != known_roster -> rebuild()
     :: roster == known_roster && !ready -> look_at_idle(0)
@@ -139,46 +174,92 @@ inline merge_take() {
     fi;
     find_first(first);
     do
-    :: atomic { first == NONE -> check(overlooked, !due); break }
+    :: atomic { first == NONE -> check(overlooked, !due); due = 0; break }
     :: first != NONE ->
        challenge();
        atomic {
            find_first(best);
            if
-           :: best == first && is_vouched -> best = 0; deliver(); break
+           :: best == first && is_vouched -> deliver_taken(); break
            :: else -> first = best; best = 0
            fi
        }
     od
 }
 
-#define stays_idle(ring) (!(idle & BIT(ring)) || rank(ring) < rivals_rank || !has_message(ring))
+#define stays_idle(ring, least) (!(idle & BIT(ring)) || rank(ring) < least || !has_message(ring))
 
-/* Whether the ring that is taken out has the next message. */
-inline stays_next() {
+/* Clears `stays` unless the idle rings from a rank on, and then the roster, are as they were. */
+inline look_for_news(least) {
+    stays = stays && stays_idle(0, least);
+    stays = stays && stays_idle(1, least);
+    stays = stays && stays_idle(2, least);
+    stays = stays && roster == known_roster
+}
+
+inline merge_take() {
     atomic {
+        ticket_limit = 0;
         find_first(best);
-        stays = has_message(first) && (best == NONE || precedes(first, best));
-        best = 0
+        stays = first != NONE && has_message(first) && (best == NONE || precedes(first, best)) &&
+                (!has_idle_equal || is_vouched);
+        best = 0;
+        when(!stays && first != NONE) put_back(first); first = NONE fi
     };
-    when(stays)
-        stays = stays_idle(0);
-        stays = stays && stays_idle(1);
-        stays = stays && stays_idle(2) && roster_stays
+    when(stays) look_for_news(rank(first) + 1) fi;
+    if
+    :: atomic { stays -> stays = false; deliver_taken() }
+    :: atomic { !stays -> when(first != NONE) put_back(first); first = NONE fi }; choose()
     fi
 }
 
+#define streak_includes                                                                            \
+    (tail[first] > position[first] + batch &&                                                      \
+     ticket[number(first, position[first] + batch)] < ticket_limit)
+#ifdef NO_WATCHES
+#define merge_is_quiet() look_for_news(2)
+#else
+#define merge_is_quiet() look_for_news(rank(first) + 1)
+#endif
+
+/* A batch of one is streak_take_guessed(). */
+inline streak_take_batch() {
+    atomic { ticket_limit && streak_includes -> batch = 1; stays = true };
+#ifdef EARLY_LOOK
+    merge_is_quiet();
+#endif
+    do
+    :: atomic { streak_includes -> batch++ }
+    :: break
+    od;
+#ifndef EARLY_LOOK
+    merge_is_quiet();
+#endif
+    atomic {
+        do
+        :: d_step { stays && batch -> deliver(); batch-- }
+        :: else -> break
+        od;
+        stays = false; batch = 0; due = 0
+    }
+}
+
+inline reader_stays_empty() {
+    atomic { !ready && (first == NONE || !has_message(first)) -> stays = true };
+    look_for_news(0);
+    atomic { check(overlooked, !stays || !due); stays = false; due = 0 }
+}
+
+/* A streak can end at any record, so the long way is always open. */
 active proctype consumer() {
     byte best;
     bool stays;
     do
-    :: atomic { first == NONE -> due = waiting };
-       merge_take()
-    :: atomic { first != NONE -> due = waiting };
-       stays_next();
+    :: due = waiting;
        if
-       :: atomic { stays -> stays = false; deliver() }
-       :: atomic { !stays -> put_back(first); first = NONE }; merge_take()
+       :: streak_take_batch()
+       :: reader_stays_empty()
+       :: merge_take()
        fi
     od
 }

@@ -1,11 +1,11 @@
 /* Runs of tickets, and the epoch that rides on their counter.
  *
- * Mirrors: take_tickets() and reopen_gate() in shm/writer.c; writer_is_plain(); admission_reload();
+ * Mirrors: shm/tickets.[ch], with runs of one length; writer_is_plain(); admission_reload();
  *          channel_new_epoch(); check_ready() in libclient/sending.c.
  * Checks:  out_of_order: a send has a lower ticket than one that returned before it began.
  *          stale_epoch: a send acts on an older epoch than one that was announced, or that a peer
  *          acted on, before it began.
- * Broken:  KEEP_RUN uses a run without looking at the counter. NO_EPOCH_LOOK reopens the gate
+ * Broken:  KEEP_RUN uses a run without looking at the counter. NO_EPOCH_LOOK opens the gate
  *          whatever the epoch. NO_HELPING relies on the announcer to move the counter. */
 #include "parts/check.pml"
 
@@ -19,7 +19,7 @@ FAULT out_of_order, stale_epoch;
 byte tickets = 1, epoch;
 byte last_ticket, last_epoch; /* the highest that a later send must respect */
 
-inline take_tickets() {
+inline take_run() {
     d_step {
         ticket = tickets;
         ticket_limit = ticket + (ticket != run_end -> 1 : RUN);
@@ -45,8 +45,8 @@ inline refresh() {
     fi
 }
 
-inline reopen_gate() {
-    when(!run_is_good) take_tickets() fi;
+inline tickets_renew() {
+    when(!run_is_good) take_run() fi;
 #ifdef NO_EPOCH_LOOK
     gate_value = run_end
 #else
@@ -62,9 +62,9 @@ active [PRODUCERS] proctype producer() {
        if
        :: tickets == gate_value && ticket != ticket_limit /* the plain path */
        :: refresh();
-          reopen_gate();
+          tickets_renew();
           if
-          :: ticket++; reopen_gate() /* a transaction's next message */
+          :: ticket++; tickets_renew() /* a transaction's next message */
           :: skip
           fi
        fi;
