@@ -363,11 +363,11 @@ int lanebus_producer_fd(struct lanebus_producer *producer);
 void lanebus_producer_interrupt(struct lanebus_producer *producer);
 
 /* Each send returns 0 once the message is stored, LANEBUS_UNHEARD, LANEBUS_DISCARDED, or:
- *   -EAGAIN    no room came within the timeout    -ENOBUFS  full, under when-full=reject
- *   -EMSGSIZE  over a quarter of `max-bytes`      -EINVAL   a priority or TTL out of range
- *   -ENOSPC    shared memory is full              -EIDRM    the channel was deleted
- *   -EINTR     interrupted while waiting          -EBUSY    a reservation is open
- *   -ENOTSUP   persistent, on a channel that is not   -EDESTADDRREQ  the producer is unbound
+ *   -EAGAIN    no room came within the timeout      -ENOBUFS       full, under when-full=reject
+ *   -EMSGSIZE  over a quarter of `max-bytes`        -EINVAL        a value of `qos` is out of range
+ *   -ENOSPC    shared memory is full                -EIDRM         the channel was deleted
+ *   -EINTR     interrupted while waiting            -EBUSY         a reservation is open
+ *   -ENOTSUP   persistent, and the channel is not   -EDESTADDRREQ  the producer is unbound
  *   -EBADMSG   a well-known property cannot be converted, or the channel's memory is damaged
  * A NULL `qos` stands for the producer's. */
 int lanebus_send(struct lanebus_producer *producer, const void *data, size_t size);
@@ -386,13 +386,13 @@ int lanebus_send_gather(struct lanebus_producer *producer, const struct iovec *p
                         const struct lanebus_qos *qos);
 
 /* Sends one message per element. Stops at the first whose result is not 0, and returns that result;
- * `*stored` is the number before it. */
+ * `*stored` is the number before it, or 0 if a wait for the disk fails. `stored` may be NULL. */
 int lanebus_send_batch(struct lanebus_producer *producer, const struct iovec *messages,
                        size_t count, const struct lanebus_qos *qos, size_t *stored);
 
 /* Writing in place: reserve finds room as a send does, and returns 0 with `size` bytes to fill, or
- * a send's error. Commit sends the first `size` of them, and returns 0, LANEBUS_UNHEARD or
- * LANEBUS_DISCARDED. An open reservation delays no other producer. */
+ * a send's error. Commit sends the first `size` of them, and returns as a send does, but never
+ * waits for room. An open reservation delays no other producer. */
 int lanebus_reserve(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *qos,
                     void **data);
 int lanebus_commit(struct lanebus_producer *producer, size_t size);
@@ -402,9 +402,9 @@ void lanebus_abort(struct lanebus_producer *producer);
  * 0. Commit stores them all or none, and consumers see all or none, also across a crash. It returns
  * as a send does, but never waits for room or drops a message: -ENOBUFS says that they do not fit,
  * and leaves the transaction open. Any other result ends it. With a persistent message in it,
- * commit waits for the disk even on a pipelined producer. -EALREADY: one is open already. -EINVAL:
- * none is. -EBUSY: a reservation is open. A send that would make it larger than the channel fails
- * with -ENOBUFS. A close rolls it back. */
+ * commit waits for the disk even on a pipelined producer. A send that would make it larger than the
+ * channel fails with -ENOBUFS. A close rolls it back.
+ * -EALREADY: one is open already. -EINVAL: none is. -EBUSY: a reservation is open. */
 int lanebus_transaction_begin(struct lanebus_producer *producer);
 int lanebus_transaction_commit(struct lanebus_producer *producer);
 int lanebus_transaction_rollback(struct lanebus_producer *producer);
@@ -433,15 +433,15 @@ int lanebus_wait_acknowledged(struct lanebus_producer *producer, int64_t timeout
 
 /* Sends a message with a reply-to and a correlation id, and waits for the reply, which is valid
  * until the producer's next request. The request expires with the timeout. -ENOTCONN at once if no
- * consumer serves the channel, -ENOBUFS if it discards the request, -ETIMEDOUT, or a send's error.
- */
+ * consumer serves the channel. -ENOBUFS: it discards the request. -EBUSY: a transaction is open.
+ * -ETIMEDOUT, or a send's error. */
 int lanebus_request(struct lanebus_producer *producer, const void *data, size_t size,
                     const struct lanebus_qos *qos, struct lanebus_message *reply,
                     int64_t timeout_ns);
 
-/* Answers through an unbound producer. -ENOMSG: the message has no reply-to. LANEBUS_UNHEARD: the
- * requester has gone. -EACCES: the bus is shared, and reply-to does not start with
- * "lanebus.reply.". */
+/* Answers through an unbound producer, else -EISCONN. LANEBUS_UNHEARD: the requester has gone.
+ * -ENOMSG: the message has no reply-to.
+ * -EACCES: the bus is shared, and reply-to does not start with "lanebus.reply.". */
 int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_message *request,
                   const void *data, size_t size, const struct lanebus_qos *qos);
 
@@ -500,7 +500,7 @@ const char *lanebus_consumer_channel(const struct lanebus_consumer *consumer);
 void *lanebus_consumer_context(const struct lanebus_consumer *consumer);
 
 /* A descriptor to poll for reading, which the consumer owns: it is readable while a message waits,
- * and receives keep it so. -EBUSY: the consumer is in a set. */
+ * and receives keep it so. -EBUSY: the consumer is in a set, or listens and has none yet. */
 int lanebus_consumer_fd(struct lanebus_consumer *consumer);
 
 /* All the losses that its subscription has met, with those that no message has reported yet. */
@@ -510,9 +510,10 @@ uint64_t lanebus_consumer_missed(const struct lanebus_consumer *consumer);
 void lanebus_consumer_interrupt(struct lanebus_consumer *consumer);
 
 /* Each receive returns 0 with a message, or:
- *   -EAGAIN  nothing came in time    -EIDRM    the channel was deleted, and nothing is left
- *   -EINTR   interrupted             -EBADMSG  the channel's memory is damaged
- *   -ENOBUFS it holds too many       -ECONNABORTED  it passed `ack-timeout`, and was detached */
+ *   -EAGAIN   nothing came in time    -EIDRM         the channel was deleted, and nothing is left
+ *   -EINTR    interrupted             -EBADMSG       the channel's memory is damaged
+ *   -ENOBUFS  it holds too many       -ECONNABORTED  it passed `ack-timeout`, and was detached
+ *   -ENOSPC   shared memory is too full to note that it holds one more */
 int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
                     int64_t timeout_ns);
 int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_message *message,
@@ -566,8 +567,8 @@ typedef int lanebus_callback(void *context, struct lanebus_consumer *consumer,
 
 /* Starts a thread, with all signals blocked, that receives and calls back. The consumer or the set
  * belongs to that thread until it is unlistened or closed, which waits for a running callback.
- * -EBUSY: it listens already. -EDEADLK: unlisten from the callback, which must not close it either.
- */
+ * -EBUSY: it listens already, or the consumer is in a set.
+ * -EDEADLK: unlisten from the callback, which must not close it either. */
 int lanebus_consumer_listen(struct lanebus_consumer *consumer, lanebus_callback *callback,
                             void *context);
 int lanebus_consumer_unlisten(struct lanebus_consumer *consumer);

@@ -1,7 +1,7 @@
 /* Settles the messages that a consumer holds. */
 #include "libclient/consumer.h"
 #include "libclient/options.h"
-#include "libclient/request.h"
+#include "libclient/packet.h"
 
 static int stale(const struct lanebus_consumer *consumer)
 {
@@ -15,9 +15,9 @@ static int check_can_settle(const struct lanebus_consumer *consumer)
 {
     if (!consumer->attachment)
         return error_forked();
-    return !consumer->reader.options.is_leased || reader_is_detached(&consumer->reader)
-               ? stale(consumer)
-               : 0;
+    if (!consumer->reader.options.is_leased || reader_is_detached(&consumer->reader))
+        return stale(consumer);
+    return 0;
 }
 
 static int after_ack(struct lanebus_consumer *consumer, int r)
@@ -75,6 +75,6 @@ int lanebus_extend(struct lanebus_consumer *consumer, const struct lanebus_messa
         return r;
     /* NEVER would mean that the daemon has yet to set one. */
     int64_t deadline = MIN(deadline_after(timeout_ns), NEVER - 1);
-    return worker_extend(&consumer->reader.worker, message->receipt, deadline) < 0 ? stale(consumer)
-                                                                                   : 0;
+    r = worker_extend(&consumer->reader.worker, message->receipt, deadline);
+    return r < 0 ? stale(consumer) : 0;
 }

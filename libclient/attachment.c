@@ -1,7 +1,6 @@
 #include "libclient/attachment.h"
 
 #include <inttypes.h>
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,7 +18,22 @@ static int check_options(const struct attachment_options *options)
     return options_check_timeout("wait_ns", options->wait_ns);
 }
 
-static void close_resource(struct resource *resource);
+static void close_resource(struct resource *resource)
+{
+    struct attachment *attachment = (struct attachment *)resource;
+    bus_remove(attachment->bus, resource);
+    if (!bus_is_inherited(attachment->bus)) { /* a child has neither the mappings nor the slot */
+        if (attachment->leave)
+            attachment->leave(attachment->handle);
+        channel_unmap(&attachment->channel);
+        STOP_POINT(close_unmapped);
+        if (attachment->origin.sender)
+            packet_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
+    }
+    if (attachment->handle)
+        munmap(attachment->handle, attachment->handle_size);
+    free(attachment);
+}
 
 static bool is_attached(struct lanebus *bus, const char *name)
 {
@@ -78,10 +92,10 @@ static int lock_memory(struct attachment *attachment)
                          mlock(attachment->handle, attachment->handle_size) == 0;
     if (channel->is_locked)
         return 0;
-    return error_from_errno(
-        "cannot lock the %" PRIu64 " KiB of real-time channel \"%s\": %m; raise "
-        "RLIMIT_MEMLOCK (ulimit -l), or lower max-bytes and max-messages",
-        (g->near_size + g->cursors_size + attachment->handle_size) / 1024, channel->name);
+    size_t size = g->near_size + g->cursors_size + attachment->handle_size;
+    return error_from_errno("cannot lock the %zu KiB of real-time channel \"%s\": %m; raise "
+                            "RLIMIT_MEMLOCK (ulimit -l), or lower max-bytes and max-messages",
+                            size / 1024, channel->name);
 }
 
 static int attach(struct attachment *attachment, struct control_request *request,
@@ -113,34 +127,16 @@ static int attach(struct attachment *attachment, struct control_request *request
     return r;
 }
 
-static void close_resource(struct resource *resource)
-{
-    struct attachment *attachment = (struct attachment *)resource;
-    bus_remove(attachment->bus, resource);
-    if (!bus_is_inherited(attachment->bus)) { /* a child has neither the mappings nor the slot */
-        if (attachment->leave)
-            attachment->leave(attachment->handle);
-        channel_unmap(&attachment->channel);
-        STOP_POINT(close_unmapped);
-        if (attachment->origin.sender)
-            packet_tell(attachment->bus, CONTROL_CLOSE, attachment->origin.sender);
-    }
-    if (attachment->handle)
-        munmap(attachment->handle, attachment->handle_size);
-    free(attachment);
-}
-
 int attachment_open(struct lanebus *bus, struct control_request *request,
                     const struct attachment_options *options, struct attachment **out)
 {
     int r = check_options(options);
     if (r < 0)
         return r;
-    struct attachment *attachment = malloc(sizeof *attachment);
+    struct attachment *attachment = bus_new_resource(bus, sizeof *attachment, close_resource);
     if (!attachment)
-        return error_set(-ENOMEM, "out of memory");
-    *attachment = (struct attachment){ .resource.close = close_resource, .bus = bus };
-    bus_add(bus, &bus->resources, &attachment->resource);
+        return error_no_memory();
+    attachment->bus = bus;
     r = attach(attachment, request, options);
     if (r < 0)
         attachment_close(attachment);

@@ -45,8 +45,7 @@ int lanebus_producer_wait_consumers(struct lanebus_producer *producer, unsigned 
                          audience.channel->name, audience.present, count);
 
     /* The last consumer may not have announced itself yet, and the next send must find it. */
-    writer_refresh(&producer->writer, true);
-    producer_update_qos(producer);
+    producer_refresh(producer, true);
     return r;
 }
 
@@ -78,9 +77,9 @@ int lanebus_wait_acknowledged(struct lanebus_producer *producer, int64_t timeout
     r = await(producer, timeout_ns, check_acknowledged, producer);
     if (capacity) {
         *count = confirmation_failures(confirmation, writer, failures, capacity);
+        size_t left = capacity - *count;
         if (r == -EAGAIN)
-            *count +=
-                confirmation_pending(confirmation, writer, failures + *count, capacity - *count);
+            *count += confirmation_pending(confirmation, writer, failures + *count, left);
     }
     if (r == 0 || r == -ECOMM)
         confirmation_restart(confirmation, writer);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
 #include <unistd.h>
 
 #include "libclient/options.h"
@@ -41,7 +40,6 @@ int map_wiped_on_fork(size_t size, void **memory)
 static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
 {
     struct lanebus_options options;
-
     int r = sized_read(&options, sizeof options, given, "lanebus_options");
     if (r == 0)
         r = options_check_timeout("timeout_ns", options.timeout_ns);
@@ -58,17 +56,14 @@ static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
     bus->timeout_ns = options.timeout_ns ? options.timeout_ns : DEFAULT_TIMEOUT_NS;
     bus->has_membarrier = fencing_can_join();
     r = doorbell_sender_open(&bus->doorbells, bus->directory);
-    if (r < 0)
-        return r;
-
-    return request_connect(bus, deadline_after(options.wait_ns));
+    return r < 0 ? r : request_connect(bus, deadline_after(options.wait_ns));
 }
 
 int lanebus_connect(const struct lanebus_options *options, struct lanebus **bus)
 {
     *bus = malloc(sizeof **bus);
     if (!*bus)
-        return error_set(-ENOMEM, "out of memory");
+        return error_no_memory();
     **bus = (struct lanebus){ .lock = PTHREAD_MUTEX_INITIALIZER,
                               .doorbells.fd = -1,
                               .resources_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -98,6 +93,16 @@ void bus_remove(struct lanebus *bus, struct resource *resource)
     lock_resources(bus, pthread_mutex_lock);
     LIST_REMOVE(resource, link);
     lock_resources(bus, pthread_mutex_unlock);
+}
+
+void *bus_new_resource(struct lanebus *bus, size_t size, void (*closer)(struct resource *resource))
+{
+    struct resource *resource = calloc(1, size);
+    if (resource) {
+        resource->close = closer;
+        bus_add(bus, &bus->resources, resource);
+    }
+    return resource;
 }
 
 static void close_all(struct lanebus *bus, struct resource_list *list)

@@ -40,6 +40,9 @@ struct lanebus {
 void bus_add(struct lanebus *bus, struct resource_list *list, struct resource *resource);
 void bus_remove(struct lanebus *bus, struct resource *resource);
 
+/* Adds a zeroed struct that starts with a struct resource. NULL if there is no memory. */
+void *bus_new_resource(struct lanebus *bus, size_t size, void (*closer)(struct resource *resource));
+
 /* Private memory that reads as zeros in a forked child, so its handles need no other check. */
 int map_wiped_on_fork(size_t size, void **memory);
 

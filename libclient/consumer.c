@@ -1,4 +1,4 @@
-/* Opens and closes a consumer. Its receives are in receive.c. */
+/* The life of a consumer. Its receives are in receive.c, and its acknowledgements in ack.c. */
 #include "libclient/consumer.h"
 
 #include <inttypes.h>
@@ -32,9 +32,9 @@ static void lay_out(struct attachment *attachment, const struct control_reply *r
 
 static int check_flag(const char *name, int64_t value)
 {
-    return value == 0 || value == 1
-               ? 0
-               : error_set(-EINVAL, "%s is %" PRId64 "; it must be 0 or 1", name, value);
+    if (value == 0 || value == 1)
+        return 0;
+    return error_set(-EINVAL, "%s is %" PRId64 "; it must be 0 or 1", name, value);
 }
 
 static int read_options(struct lanebus_consumer_options *options,
@@ -92,11 +92,9 @@ int lanebus_consumer_open(struct lanebus *bus, const char *channel,
     int r = read_options(&ours, options);
     if (r == 0)
         r = make_request(&request, channel, &ours);
+    const struct attachment_options how = { ours.if_missing, ours.wait_ns, lay_out, &ours };
     if (r == 0)
-        r = attachment_open(
-            bus, &request,
-            &(struct attachment_options){ ours.if_missing, ours.wait_ns, lay_out, &ours },
-            &attachment);
+        r = attachment_open(bus, &request, &how, &attachment);
     if (r != 0)
         return r;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "libclient/options.h"
-#include "libclient/producer.h"
+#include "libclient/unbound.h"
 
 static int journal_failed(const struct channel *channel, int error)
 {
@@ -19,30 +19,26 @@ int durable_check(const struct lanebus_producer *producer)
     return error ? journal_failed(producer->writer.channel, error) : 0;
 }
 
-static int check_written(const struct writer *writer, uint32_t lanes)
-{
-    const struct channel *channel = writer->channel;
-    int error = load_acquire(&channel->header->journal_error);
-    for (; lanes; lanes &= lanes - 1) {
-        const struct tail *tail = &writer->tails[__builtin_ctz(lanes)];
-        if (load_acquire(&channel_ring(channel, tail->number)->durable) < tail_position(tail).seq)
-            return load_relaxed(&channel->header->deleted) ? channel_gone(channel)
-                   : error < 0                             ? journal_failed(channel, error)
-                                                           : -EAGAIN;
-    }
-    return 0;
-}
-
 struct disk_wait {
     const struct writer *writer;
     uint32_t lanes;
 };
 
-static int try_written(void *context, int64_t *look_by)
+static int check_written(void *context, int64_t *look_by)
 {
     (void)look_by;
     const struct disk_wait *wait = context;
-    return check_written(wait->writer, wait->lanes);
+    const struct channel *channel = wait->writer->channel;
+    int error = load_acquire(&channel->header->journal_error);
+    for (uint32_t lanes = wait->lanes; lanes; lanes &= lanes - 1) {
+        const struct tail *tail = &wait->writer->tails[__builtin_ctz(lanes)];
+        if (load_acquire(&channel_ring(channel, tail->number)->durable) >= tail_position(tail).seq)
+            continue;
+        if (load_relaxed(&channel->header->deleted))
+            return channel_gone(channel);
+        return error < 0 ? journal_failed(channel, error) : -EAGAIN;
+    }
+    return 0;
 }
 
 static int wait_written(struct lanebus_producer *producer, uint32_t lanes, int64_t timeout_ns)
@@ -52,10 +48,10 @@ static int wait_written(struct lanebus_producer *producer, uint32_t lanes, int64
                              .event = &channel->signals->durable,
                              .interrupter = producer->waiter.interrupter,
                              .spin = LANEBUS_SPIN_NEVER };
-    int r = check_written(&producer->writer, lanes);
+    struct disk_wait wait = { &producer->writer, lanes };
+    int r = check_written(&wait, NULL);
     if (r == -EAGAIN)
-        r = waiter_wait(&waiter, deadline_after(timeout_ns), try_written,
-                        &(struct disk_wait){ &producer->writer, lanes });
+        r = waiter_wait(&waiter, deadline_after(timeout_ns), check_written, &wait);
     if (r == -EAGAIN)
         return error_set(-ETIMEDOUT,
                          "the daemon did not write a message of channel \"%s\" to disk within %g "

@@ -9,9 +9,9 @@
 struct listener {
     struct resource resource;
     struct lanebus *bus;
-    struct lanebus_consumer *consumer; /* or else */
+    struct lanebus_consumer *consumer; /* NULL if it listens to a set */
     struct lanebus_set *set;
-    struct listener **home; /* where that points to this */
+    struct listener **home; /* the consumer's or the set's pointer to this */
     lanebus_callback *callback;
     void *context;
     _Atomic bool is_stopping;
@@ -99,7 +99,7 @@ static int start(struct listener wanted)
         return error_set(-EBUSY, "it listens already");
     struct listener *listener = *wanted.home = malloc(sizeof *listener);
     if (!listener)
-        return error_set(-ENOMEM, "out of memory");
+        return error_no_memory();
     *listener = wanted;
     listener->resource.close = close_resource;
 

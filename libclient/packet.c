@@ -76,14 +76,23 @@ static int receive_reply(struct lanebus *bus, struct control_reply *reply, struc
     if (size == 0)
         return daemon_gone(bus);
     if ((size_t)size >= sizeof reply->preamble && reply->preamble.version != CONTROL_VERSION)
-        return error_set(
-            -EPROTO,
-            "the daemon is lanebus %.27s with protocol %u, and this library is lanebus "
-            "%s with protocol %u",
-            reply->preamble.release, reply->preamble.version, LANEBUS_VERSION, CONTROL_VERSION);
+        return error_set(-EPROTO,
+                         "the daemon is lanebus %.27s with protocol %u, and this library is "
+                         "lanebus %s with protocol %u",
+                         reply->preamble.release, reply->preamble.version, LANEBUS_VERSION,
+                         CONTROL_VERSION);
     if (size != sizeof *reply)
         return error_set(-EPROTO, "the daemon's answer has %zd bytes, not %zu", size,
                          sizeof *reply);
+    return 0;
+}
+
+static int check_answer(const struct control_reply *reply, size_t fds_got, size_t fds_due)
+{
+    if (reply->status < 0)
+        return error_set(reply->status, "%.*s", (int)sizeof reply->error, reply->error);
+    if (fds_got != fds_due)
+        return error_set(-EMFILE, "this process has no descriptors left (RLIMIT_NOFILE)");
     return 0;
 }
 
@@ -100,15 +109,11 @@ int packet_exchange(struct lanebus *bus, struct control_request *request,
         struct received_fds got = { .count = 0 };
         r = receive_reply(bus, reply, &got, deadline);
         bool is_reply = r == 0;
-        if (is_reply && (reply->serial == request->serial || reply->serial == CONTROL_REFUSAL)) {
-            if (reply->status < 0)
-                r = error_set(reply->status, "%.*s", (int)sizeof reply->error, reply->error);
-            else if (got.count != fd_count)
-                r = error_set(-EMFILE, "this process has no descriptors left (RLIMIT_NOFILE)");
-            for (size_t i = 0; r == 0 && i < fd_count; i++)
+        if (is_reply && (reply->serial == request->serial || reply->serial == CONTROL_REFUSAL) &&
+            (r = check_answer(reply, got.count, fd_count)) == 0) {
+            for (size_t i = 0; i < fd_count; i++)
                 fds[i] = got.fds[i];
-            if (r == 0)
-                return 0;
+            return 0;
         }
 
         /* It is of no use, or it answers a call that timed out. */

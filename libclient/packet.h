@@ -4,7 +4,7 @@
 #include "libclient/bus.h"
 
 /* Returns the daemon's status, or -ECONNRESET if that has gone. On success the caller owns
- * `fd_count` descriptors. It holds the bus's lock. */
+ * `fd_count` descriptors. The caller holds the bus's lock. */
 int packet_exchange(struct lanebus *bus, struct control_request *request,
                     struct control_reply *reply, int *fds, size_t fd_count, int64_t deadline);
 

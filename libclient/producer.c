@@ -1,11 +1,11 @@
-/* Opens, sets up and closes a producer. Its sends are in send.c. */
+/* The life of a producer. What its sends ask for is in qos.c, and they are in send.c. */
 #include "libclient/producer.h"
 
 #include "libclient/options.h"
 #include "libclient/poller.h"
-#include "libclient/properties.h"
 #include "libclient/request.h"
-#include "shm/settings.h"
+#include "libclient/requester.h"
+#include "libclient/unbound.h"
 
 #define DEFAULT_SEND_TIMEOUT_NS (10 * NS_PER_S)
 
@@ -62,17 +62,15 @@ int lanebus_producer_open(struct lanebus *bus, const char *channel,
     struct attachment *attachment;
     *out = NULL;
     int r = sized_read(&ours, sizeof ours, options, "lanebus_producer_options");
+    if (r == 0 && !channel && ours.settings)
+        return error_set(-EINVAL, "an unbound producer has no channel to require settings of");
     if (r == 0 && !channel)
-        return ours.settings
-                   ? error_set(-EINVAL, "an unbound producer has no channel to require settings of")
-                   : unbound_open(bus, out);
+        return unbound_open(bus, out);
     if (r == 0)
         r = request_init(&request, CONTROL_OPEN_PRODUCER, channel, ours.settings);
+    const struct attachment_options how = { ours.if_missing, ours.wait_ns, lay_out };
     if (r == 0)
-        r = attachment_open(
-            bus, &request,
-            &(struct attachment_options){ ours.if_missing, ours.wait_ns, lay_out, NULL },
-            &attachment);
+        r = attachment_open(bus, &request, &how, &attachment);
     if (r != 0)
         return r;
     *out = attachment->handle;
@@ -93,7 +91,7 @@ void lanebus_producer_close(struct lanebus_producer **producer)
     *producer = NULL;
 }
 
-static int check_original(const struct lanebus_producer *producer)
+int producer_check_original(const struct lanebus_producer *producer)
 {
     return producer->attachment || producer->unbound ? 0 : error_forked();
 }
@@ -103,39 +101,29 @@ int producer_check_bound(const struct lanebus_producer *producer)
     if (producer->unbound)
         return error_set(-EDESTADDRREQ,
                          "this producer is unbound; name a channel with lanebus_send_to()");
-    return check_original(producer);
+    return producer_check_original(producer);
 }
 
-static int check_delivery_mode(const struct lanebus_producer *producer,
-                               enum lanebus_delivery_mode mode)
+int producer_check_unbound(const struct lanebus_producer *producer)
 {
-    const struct channel *channel = producer->writer.channel;
-    if (mode == LANEBUS_PERSISTENT && channel && !channel->geometry.journals)
-        return error_set(
-            -ENOTSUP,
-            "the delivery mode is persistent, and channel \"%s\" does not have persist all",
-            channel->name);
-    if ((unsigned)mode > LANEBUS_PERSISTENT)
-        return error_set(-EINVAL,
-                         "the delivery mode is %d; it must be an enum lanebus_delivery_mode", mode);
+    if (producer->attachment)
+        return error_set(-EISCONN, "this producer is bound to channel \"%s\", and cannot name one",
+                         producer->writer.channel->name);
+    return producer_check_original(producer);
+}
+
+int producer_check_unreserved(const struct lanebus_producer *producer)
+{
+    if (producer->reservation.draft.tail)
+        return error_set(-EBUSY, "a reservation is open; commit or abort it first");
     return 0;
-}
-
-int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos)
-{
-    int r = settings_check_priority(qos->priority);
-    if (r == 0)
-        r = settings_check_ttl(qos->ttl_ms);
-    if (r == 0)
-        r = check_delivery_mode(producer, qos->delivery_mode);
-    return r == 0 && qos->properties ? properties_check(qos->properties) : r;
 }
 
 const char *lanebus_producer_channel(const struct lanebus_producer *producer)
 {
-    return producer->unbound      ? NULL
-           : producer->attachment ? producer->attachment->channel.name
-                                  : "";
+    if (producer->unbound)
+        return NULL;
+    return producer->attachment ? producer->attachment->channel.name : "";
 }
 
 size_t lanebus_producer_max_size(const struct lanebus_producer *producer)
@@ -146,124 +134,6 @@ size_t lanebus_producer_max_size(const struct lanebus_producer *producer)
 uint64_t lanebus_producer_id(const struct lanebus_producer *producer)
 {
     return producer->writer.origin.sender;
-}
-
-static struct lanebus_qos own_qos_over(const struct lanebus_producer *producer,
-                                       struct lanebus_qos qos)
-{
-    if (producer->own_qos.priority != QOS_NOT_SET)
-        qos.priority = producer->own_qos.priority;
-    if (producer->own_qos.ttl_ms != QOS_NOT_SET)
-        qos.ttl_ms = producer->own_qos.ttl_ms;
-    if (producer->own_qos.delivery_mode != LANEBUS_MODE_OF_CHANNEL)
-        qos.delivery_mode = producer->own_qos.delivery_mode;
-    return qos;
-}
-
-static unsigned plain_modes(const struct lanebus_producer *producer)
-{
-    const struct live_settings *settings = &producer->writer.admission.settings;
-    bool must_wait = settings->qos.delivery_mode == LANEBUS_PERSISTENT &&
-                     (!producer->is_pipelined || settings->journal_error);
-    return must_wait || producer->in_transaction
-               ? 0
-               : 1u << LANEBUS_MODE_OF_CHANNEL | 1u << settings->qos.delivery_mode;
-}
-
-void producer_update_qos(struct lanebus_producer *producer)
-{
-    producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
-    producer->plain_modes = plain_modes(producer);
-    bool is_usual =
-        (producer->plain_modes >> producer->qos.delivery_mode & 1) && !producer->qos.ttl_ms;
-    producer->usual_tail = is_usual ? &producer->writer.tails[producer->qos.priority] : NULL;
-}
-
-struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
-{
-    if (!producer->attachment)
-        return own_qos_over(producer,
-                            (struct lanebus_qos){ .priority = (int)settings_defaults().priority,
-                                                  .delivery_mode = LANEBUS_TRANSIENT });
-    return own_qos_over(producer, admission_default_qos(&producer->attachment->channel));
-}
-
-int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority)
-{
-    int r = check_original(producer);
-    if (r < 0 || (r = settings_check_priority(priority)) < 0)
-        return r;
-    producer->own_qos.priority = priority;
-    producer_update_qos(producer);
-    return 0;
-}
-
-int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms)
-{
-    int r = check_original(producer);
-    if (r < 0 || (r = settings_check_ttl(ttl_ms)) < 0)
-        return r;
-    producer->own_qos.ttl_ms = ttl_ms;
-    producer_update_qos(producer);
-    return 0;
-}
-
-int lanebus_producer_set_delivery_mode(struct lanebus_producer *producer,
-                                       enum lanebus_delivery_mode mode)
-{
-    int r = check_original(producer);
-    if (r < 0 || (r = check_delivery_mode(producer, mode)) < 0)
-        return r;
-    producer->own_qos.delivery_mode = mode;
-    producer_update_qos(producer);
-    return 0;
-}
-
-bool lanebus_producer_pipelined(const struct lanebus_producer *producer)
-{
-    return producer->is_pipelined;
-}
-
-int lanebus_producer_set_pipelined(struct lanebus_producer *producer, bool pipelined)
-{
-    int r = check_original(producer);
-    if (r == 0) {
-        producer->is_pipelined = pipelined;
-        producer_update_qos(producer);
-    }
-    return r;
-}
-
-unsigned lanebus_producer_hints(const struct lanebus_producer *producer)
-{
-    return producer->writer.hints;
-}
-
-int lanebus_producer_set_hints(struct lanebus_producer *producer, unsigned hints)
-{
-    if ((hints & ~(TIME_HINTS | LANEBUS_HINT_NO_ID)) || (hints & TIME_HINTS) == TIME_HINTS)
-        return error_set(
-            -EINVAL,
-            "hints are 0x%x; they must be enum lanebus_hint, with at most one for the time", hints);
-    int r = check_original(producer);
-    if (r < 0)
-        return r;
-    writer_set_hints(&producer->writer, hints);
-    producer_update_qos(producer);
-    return 0;
-}
-
-int64_t lanebus_producer_timeout(const struct lanebus_producer *producer)
-{
-    return producer->timeout_ns;
-}
-
-int lanebus_producer_set_timeout(struct lanebus_producer *producer, int64_t timeout_ns)
-{
-    int r = check_original(producer);
-    if (r == 0 && (r = options_check_timeout("the timeout", timeout_ns)) == 0)
-        producer->timeout_ns = timeout_ns;
-    return r;
 }
 
 void lanebus_producer_interrupt(struct lanebus_producer *producer)

@@ -39,41 +39,49 @@ struct lanebus_producer {
     struct poller *room_poller;
     struct requester *requester;
 
-    struct attachment *attachment; /* if it is bound, or else */
-    struct unbound *unbound;
+    struct attachment *attachment; /* NULL if it is unbound */
+    struct unbound *unbound;       /* NULL if it is bound */
 };
-
-/* Call after the writer may have seen a new epoch, and after a change to `own_qos` or the hints. */
-void producer_update_qos(struct lanebus_producer *producer);
 
 /* Gives a new handle what does not depend on a channel. */
 void producer_set_defaults(struct lanebus_producer *producer);
 
+/* Each fails with the error of a call that needs such a producer. The first is not inherited by a
+ * fork, and the next two include that. */
+int producer_check_original(const struct lanebus_producer *producer);
 int producer_check_bound(const struct lanebus_producer *producer);
+int producer_check_unbound(const struct lanebus_producer *producer);
+int producer_check_unreserved(const struct lanebus_producer *producer);
+
+/* ---- qos.c ---- */
+
 int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos);
 
-/* durable.c: fails if a persistent message should not even be stored. */
+/* Call after the writer may have seen a new epoch, and after a change to `own_qos` or the hints. */
+void producer_update_qos(struct lanebus_producer *producer);
+
+/* writer_refresh(), and then that. */
+void producer_refresh(struct lanebus_producer *producer, bool forced);
+
+/* ---- durable.c ---- */
+
+/* Fails if a persistent message should not even be stored. */
 int durable_check(const struct lanebus_producer *producer);
 
 /* Waits, as long as a send does, until the rings in a mask are on disk up to their tails. */
 int durable_wait(struct lanebus_producer *producer, uint32_t lanes);
 
-/* transaction.c: takes the place of finding room and space, and of finishing. */
+/* ---- transaction.c ---- */
+
+/* In a transaction these two take the place of finding room and space, and of finishing. */
 int staging_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *qos,
                   struct draft *draft);
 void staging_finish(struct lanebus_producer *producer, const struct draft *draft, size_t size,
                     int64_t ttl_ms);
+
 void staging_free(struct lanebus_producer *producer);
 
-/* room.c: keeps the descriptor true after a send of that kind. */
+/* ---- room.c ---- */
+
+/* Keeps the descriptor true after a send of that kind. */
 void room_update(struct lanebus_producer *producer, unsigned lane, size_t size);
-
-/* reply.c */
-void requester_close(struct requester **requester);
-
-/* unbound.c */
-int unbound_open(struct lanebus *bus, struct lanebus_producer **out);
-void unbound_close(struct unbound *unbound);
-struct lanebus_properties *unbound_scratch(struct unbound *unbound);
-const struct lanebus *unbound_bus(const struct unbound *unbound);
-int unbound_flush(struct unbound *unbound, int64_t timeout_ns);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shm/base.h"
 #include "shm/error.h"
 #include "shm/name.h"
 
@@ -11,7 +12,7 @@ int lanebus_properties_new(struct lanebus_properties **out)
 {
     *out = malloc(sizeof **out);
     if (!*out)
-        return error_set(-ENOMEM, "out of memory");
+        return error_no_memory();
     lanebus_properties_clear(*out);
     return 0;
 }
@@ -44,12 +45,10 @@ void properties_write(const struct lanebus_properties *properties, char *to)
     memcpy(mempcpy(to, properties->encoded, size), &size, sizeof size);
 }
 
-#define IS_NAMED(view, literal) ((view)->name_size == strlen(literal) && memcmp((view)->name, literal, strlen(literal)) == 0)
-
 static int check_well_known(const char *name, const struct property_view *view)
 {
-    bool is_reply_to = IS_NAMED(view, LANEBUS_PROPERTY_REPLY_TO);
-    if (!is_reply_to && !IS_NAMED(view, LANEBUS_PROPERTY_TYPE))
+    bool is_reply_to = property_is_named(view, LANEBUS_PROPERTY_REPLY_TO);
+    if (!is_reply_to && !property_is_named(view, LANEBUS_PROPERTY_TYPE))
         return 0;
     if (view->type == LANEBUS_BYTES)
         return error_set(-EBADMSG, "property \"%s\" is bytes, which do not convert to a string",
@@ -57,8 +56,7 @@ static int check_well_known(const char *name, const struct property_view *view)
     if (!is_reply_to)
         return 0;
     char channel[LANEBUS_NAME_MAX + 2] = "";
-    memcpy(channel, view->value,
-           view->value_size < sizeof channel ? view->value_size : sizeof channel - 1);
+    memcpy(channel, view->value, MIN(view->value_size, sizeof channel - 1));
     if (name_check("channel", channel) < 0)
         return error_set(-EBADMSG, "property \"%s\" cannot name a channel: %s", name, error_text());
     return 0;
@@ -68,10 +66,10 @@ int properties_check(const struct lanebus_properties *properties)
 {
     static const char *const names[] = { LANEBUS_PROPERTY_TYPE, LANEBUS_PROPERTY_REPLY_TO };
     int r = 0;
-    for (size_t i = 0; properties->is_suspect && r == 0 && i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; properties->is_suspect && r == 0 && i < COUNT_OF(names); i++) {
         struct property_view view;
-        if (property_find(properties->encoded, properties->size, names[i], &(size_t){ 0 }, &view) >
-            0)
+        size_t position = 0;
+        if (property_find(properties->encoded, properties->size, names[i], &position, &view) > 0)
             r = check_well_known(names[i], &view);
     }
     return r;
@@ -79,8 +77,9 @@ int properties_check(const struct lanebus_properties *properties)
 
 static bool is_well_known(const struct property_view *view)
 {
-    return IS_NAMED(view, LANEBUS_PROPERTY_TYPE) || IS_NAMED(view, LANEBUS_PROPERTY_CORRELATION_ID) ||
-           IS_NAMED(view, LANEBUS_PROPERTY_REPLY_TO);
+    return property_is_named(view, LANEBUS_PROPERTY_TYPE) ||
+           property_is_named(view, LANEBUS_PROPERTY_CORRELATION_ID) ||
+           property_is_named(view, LANEBUS_PROPERTY_REPLY_TO);
 }
 
 int properties_set(struct lanebus_properties *properties, const char *name, enum lanebus_type type,
@@ -100,10 +99,10 @@ int properties_set(struct lanebus_properties *properties, const char *name, enum
     size_t others = properties->size - old_size + sizeof(struct property_head) + new.name_size;
     if (new.value_size > sizeof properties->encoded ||
         others + new.value_size > sizeof properties->encoded)
-        return error_set(
-            -E2BIG,
-            "property \"%s\", of %zu bytes, would take a message's properties past %d bytes", name,
-            new.value_size, LANEBUS_PROPERTIES_SIZE_MAX);
+        return error_set(-E2BIG,
+                         "property \"%s\", of %zu bytes, would take a message's properties past "
+                         "%d bytes",
+                         name, new.value_size, LANEBUS_PROPERTIES_SIZE_MAX);
 
     if (old_size)
         memmove(properties->encoded + end - old_size, properties->encoded + end,

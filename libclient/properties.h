@@ -1,7 +1,7 @@
 /* The encoding of properties:  type:8 | name's length:8 | value's length:16 | name | value. */
 #pragma once
 
-#include <locale.h>
+#include <string.h>
 
 #include "lanebus.h"
 
@@ -23,6 +23,11 @@ struct property_view {
     size_t name_size, value_size;
 };
 
+static inline bool property_is_named(const struct property_view *view, const char *name)
+{
+    return view->name_size == strlen(name) && memcmp(view->name, name, strlen(name)) == 0;
+}
+
 /* Each returns 1, 0 if there is none, or -EBADMSG. `*position` ends up after the property. */
 int property_next(const char *encoded, size_t size, size_t *position, struct property_view *view);
 int property_find(const char *encoded, size_t size, const char *name, size_t *position,
@@ -36,12 +41,6 @@ int property_of(const struct lanebus_message *message, const char *name,
 
 /* Makes a bool, an integer or a double a string, whose text is in `buffer`. */
 void property_to_string(struct property_view *view, char buffer[PROPERTY_NUMBER_TEXT_SIZE]);
-
-/* The "C" locale, which glibc hands out without allocating. */
-static inline locale_t plain_locale(void)
-{
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
 
 int properties_set(struct lanebus_properties *properties, const char *name, enum lanebus_type type,
                    const void *value, size_t size);

@@ -1,5 +1,6 @@
 /* Reads the properties of a message, and converts them as JMS does. */
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,9 +64,15 @@ int property_of(const struct lanebus_message *message, const char *name, struct 
 {
     int r =
         property_find(encoded_in(message), message->properties_size, name, &(size_t){ 0 }, view);
-    return r > 0   ? 0
-           : r < 0 ? r
-                   : error_set(-ENOENT, "the message has no property \"%.255s\"", name);
+    if (r == 0)
+        return error_set(-ENOENT, "the message has no property \"%.255s\"", name);
+    return r < 0 ? r : 0;
+}
+
+/* The "C" locale, which glibc hands out without allocating. */
+static locale_t plain_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
 /* With the fewest digits that read back as the same number. */

@@ -45,14 +45,13 @@ static NOINLINE int commit_any(struct lanebus_producer *producer, size_t size, i
         return error_set(-EINVAL, "cannot commit %zu bytes of a reservation of %zu", size,
                          reservation->size);
 
-    writer_refresh(writer, false);
-    producer_update_qos(producer);
+    producer_refresh(producer, false);
     if (!producer->in_transaction &&
         (settings->deleted || !settings->heard || reservation->verdict == LANEBUS_DISCARDED)) {
         lanebus_abort(producer);
-        return settings->deleted ? channel_gone(writer->channel)
-                                 : writer_count_unsent(writer, settings->heard ? LANEBUS_DISCARDED
-                                                                               : LANEBUS_UNHEARD);
+        if (settings->deleted)
+            return channel_gone(writer->channel);
+        return writer_count_unsent(writer, settings->heard ? LANEBUS_DISCARDED : LANEBUS_UNHEARD);
     }
     int r = sending_finish(producer, reservation, size, now);
     producer->reservation.draft.tail = NULL;

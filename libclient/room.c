@@ -28,17 +28,23 @@ void room_update(struct lanebus_producer *producer, unsigned lane, size_t size)
     poller_ring(producer->room_poller);
 }
 
+static int open_poller(struct lanebus_producer *producer)
+{
+    const struct writer *writer = &producer->writer;
+    int r = poller_open(producer->attachment->bus, &producer->room_poller);
+    if (r < 0)
+        return r;
+    doorbell_connect(&writer->channel->producer_arms[writer->slot], producer->room_poller->doorbell,
+                     NO_COOKIE);
+    producer_refresh(producer, false);
+    room_update(producer, producer->qos.priority, 0);
+    return 0;
+}
+
 int lanebus_producer_fd(struct lanebus_producer *producer)
 {
     int r = producer_check_bound(producer);
-    if (r == 0 && !producer->room_poller &&
-        (r = poller_open(producer->attachment->bus, &producer->room_poller)) == 0) {
-        struct writer *writer = &producer->writer;
-        doorbell_connect(&writer->channel->producer_arms[writer->slot],
-                         producer->room_poller->doorbell, NO_COOKIE);
-        writer_refresh(writer, false);
-        producer_update_qos(producer);
-        room_update(producer, producer->qos.priority, 0);
-    }
+    if (r == 0 && !producer->room_poller)
+        r = open_poller(producer);
     return r < 0 ? r : producer->room_poller->fd;
 }

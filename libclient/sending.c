@@ -51,11 +51,9 @@ static int check_ready(struct lanebus_producer *producer, const struct lanebus_q
     if (unlikely(!producer->attachment))
         return producer_check_bound(producer);
     if (unlikely(producer->reservation.draft.tail))
-        return error_set(-EBUSY, "a reservation is open; commit or abort it first");
-    if (unlikely(load_relaxed(&writer->signals->epoch) != writer->admission.epoch)) {
-        writer_refresh(writer, true);
-        producer_update_qos(producer);
-    }
+        return producer_check_unreserved(producer);
+    if (unlikely(load_relaxed(&writer->signals->epoch) != writer->admission.epoch))
+        producer_refresh(producer, true);
     /* An unbound producer's own mode has yet to meet this channel. */
     return given || producer->own_qos.delivery_mode
                ? producer_check_qos(producer, given ? given : &producer->qos)
@@ -63,7 +61,7 @@ static int check_ready(struct lanebus_producer *producer, const struct lanebus_q
 }
 
 int sending_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
-                  bool always, struct reservation *begun)
+                  bool is_reservation, struct reservation *begun)
 {
     int r = check_ready(producer, given);
     if (r < 0)
@@ -77,8 +75,8 @@ int sending_begin(struct lanebus_producer *producer, size_t size, const struct l
     begun->verdict = 0;
 
     struct writer *writer = &producer->writer;
-    bool journals = writer->channel->geometry.journals,
-         is_transient = journals && qos->delivery_mode == LANEBUS_TRANSIENT;
+    bool journals = writer->channel->geometry.journals;
+    bool is_transient = journals && qos->delivery_mode == LANEBUS_TRANSIENT;
     begun->waits_for_disk = journals && !is_transient && !producer->is_pipelined;
     if (unlikely(producer->in_transaction)) {
         if ((r = staging_begin(producer, total, qos, &begun->draft)) < 0)
@@ -89,7 +87,7 @@ int sending_begin(struct lanebus_producer *producer, size_t size, const struct l
         begun->draft = writer_draft_at(&writer->tails[lane], total);
     } else {
         begun->verdict = admit(producer, lane, total);
-        if (begun->verdict < 0 || (begun->verdict > 0 && !always))
+        if (begun->verdict < 0 || (begun->verdict > 0 && !is_reservation))
             return begun->verdict;
         if ((r = writer_begin(writer, lane, total, &begun->draft)) < 0)
             return r;

@@ -17,10 +17,10 @@ ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
                : NULL;
 }
 
-/* Finds room and space, waiting if that is the policy, and writes the properties. With a positive
- * verdict it goes on only if `always`; else it returns that. */
+/* Finds room and space, waiting if that is the policy, and writes the properties. It returns
+ * LANEBUS_UNHEARD or LANEBUS_DISCARDED at once, unless `is_reservation` leaves that to a commit. */
 int sending_begin(struct lanebus_producer *producer, size_t size, const struct lanebus_qos *given,
-                  bool always, struct reservation *begun);
+                  bool is_reservation, struct reservation *begun);
 
 /* Sends the first `size` bytes of the payload, and waits for the disk if that is due. */
 int sending_finish(struct lanebus_producer *producer, const struct reservation *begun, size_t size,

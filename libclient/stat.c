@@ -30,7 +30,7 @@ static int read_stat(int fd, size_t count, struct lanebus_stat **out)
     count = MIN(count, (size_t)file.st_size);
     struct lanebus_stat *stat = malloc(sizeof *stat + count * sizeof(void *) + file.st_size);
     if (!stat)
-        return error_set(-ENOMEM, "out of memory");
+        return error_no_memory();
 
     const struct lanebus_channel_stat **channels = (void *)(stat + 1);
     char *data = (char *)(channels + count);

@@ -45,10 +45,9 @@ int lanebus_parse_duration(const char *text, int64_t *ns)
     if (keyword_matches("forever", text))
         *ns = LANEBUS_FOREVER;
     else if (!quantity_parse(text, units_of_ns, ns))
-        return error_set(
-            -EINVAL,
-            "\"%.100s\" is not a duration; it must be 0, forever, or a number with ns, "
-            "us, ms, s, m, h or d, up to 292 years",
-            text);
+        return error_set(-EINVAL,
+                         "\"%.100s\" is not a duration; it must be 0, forever, or a number with "
+                         "ns, us, ms, s, m, h or d, up to 292 years",
+                         text);
     return 0;
 }

@@ -1,23 +1,8 @@
-/* A producer that names a channel in each send. It keeps a bound producer for each of the latest.
- */
+#include "libclient/unbound.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include "libclient/producer.h"
-#include "libclient/properties.h"
-
-#define ROUTES 64
-
-struct unbound {
-    struct resource resource;
-    struct lanebus *bus;
-    struct lanebus_producer *handle;
-    size_t count;
-    int unflushed;                           /* why a route that was dropped could not be flushed */
-    struct lanebus_producer *routes[ROUTES]; /* the latest first */
-    struct lanebus_properties scratch;       /* for replies */
-};
 
 static void close_resource(struct resource *resource)
 {
@@ -34,11 +19,10 @@ int unbound_open(struct lanebus *bus, struct lanebus_producer **out)
 {
     if (bus_is_inherited(bus))
         return error_forked();
-    struct unbound *unbound = malloc(sizeof *unbound);
+    struct unbound *unbound = bus_new_resource(bus, sizeof *unbound, close_resource);
     if (!unbound)
-        return error_set(-ENOMEM, "out of memory");
-    *unbound = (struct unbound){ .resource.close = close_resource, .bus = bus };
-    bus_add(bus, &bus->resources, &unbound->resource);
+        return error_no_memory();
+    unbound->bus = bus;
     int r = map_wiped_on_fork(sizeof *unbound->handle, (void **)&unbound->handle);
     if (r < 0) {
         unbound_close(unbound);
@@ -53,16 +37,6 @@ int unbound_open(struct lanebus *bus, struct lanebus_producer **out)
 void unbound_close(struct unbound *unbound)
 {
     close_resource(&unbound->resource);
-}
-
-const struct lanebus *unbound_bus(const struct unbound *unbound)
-{
-    return unbound->bus;
-}
-
-struct lanebus_properties *unbound_scratch(struct unbound *unbound)
-{
-    return &unbound->scratch;
 }
 
 static void move_to_front(struct unbound *unbound, size_t index)
@@ -155,10 +129,9 @@ int lanebus_send_to_with(struct lanebus_producer *producer, const char *channel,
                          size_t size, const struct lanebus_qos *qos)
 {
     struct unbound *unbound = producer->unbound;
-    if (producer->attachment)
-        return error_set(-EISCONN, "this producer is bound to channel \"%s\", and cannot name one",
-                         producer->writer.channel->name);
-    if (!unbound || !channel)
+    if (!unbound)
+        return producer_check_unbound(producer);
+    if (!channel)
         return producer_check_bound(producer);
 
     /* If the channel was deleted, another may have its name by now. */

@@ -21,8 +21,8 @@ void interrupter_drain(const struct interrupter *interrupter);
 
 struct waiter {
     struct channel *channel;
-    struct bell *bell; /* or else */
-    struct event *event;
+    struct bell *bell;
+    struct event *event; /* to sleep on, if it has no bell */
     struct interrupter *interrupter;
     bool may_relay;
     struct relay_sleeper relay;

@@ -4,8 +4,6 @@
 
 #include "shm/channel.h"
 
-#define ALL_LANES ((1u << LANES) - 1)
-
 /* One waker's hold on a bell. */
 struct ringer {
     struct bell *bell;
@@ -17,6 +15,7 @@ struct ringer {
  * anybody was waiting. */
 bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes);
 
+/* The long way of bell_notify(). After many in a row that find nobody, it turns the fence off. */
 int bell_notify_fenced(struct ringer *ringer, uint32_t lanes);
 
 ALWAYS_INLINE bool bell_is_idle(const struct ringer *ringer)

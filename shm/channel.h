@@ -58,26 +58,24 @@ static inline size_t channel_unit_size(const struct channel *channel)
 
 static inline uint32_t channel_producer_slots(const struct channel *channel)
 {
-    uint32_t used = load_acquire(&channel->header->producer_slots);
-    return MIN(used, channel->geometry.max_producers);
+    return MIN(load_acquire(&channel->header->producer_slots), channel->geometry.max_producers);
 }
 
 static inline uint32_t channel_consumer_slots(const struct channel *channel)
 {
-    uint32_t used = load_acquire(&channel->header->consumer_slots);
-    return MIN(used, channel->geometry.max_consumers);
+    return MIN(load_acquire(&channel->header->consumer_slots), channel->geometry.max_consumers);
 }
 
 static inline uint32_t channel_subscription_slots(const struct channel *channel)
 {
-    uint32_t used = load_acquire(&channel->header->subscription_slots);
-    return MIN(used, channel->geometry.max_subscriptions);
+    return MIN(load_acquire(&channel->header->subscription_slots),
+               channel->geometry.max_subscriptions);
 }
 
 /* A bit for each of a slot's rings that exists. */
 static inline uint32_t channel_lanes(const struct producer_slot *slot)
 {
-    return load_acquire(&slot->lanes) & ((1u << LANES) - 1);
+    return load_acquire(&slot->lanes) & ALL_LANES;
 }
 
 /* A ring's number is its slot * LANES + its lane. */

@@ -63,9 +63,9 @@ struct control_request {
     char label[LANEBUS_LABEL_MAX + 1];
 };
 
-/* The file of a stat holds, for each of `count` channels, its lanebus_channel_stat, its
- * lanebus_settings, its lanebus_subscription_stats, and the lanebus_consumer_stats of each of
- * those. */
+/* The file of a stat holds `count` channels, each as
+ *   lanebus_channel_stat | lanebus_settings | lanebus_subscription_stat[] | lanebus_consumer_stat[]
+ * with the consumers in the order of their subscriptions. */
 struct control_reply {
     struct control_preamble preamble;
     uint64_t serial;
@@ -88,6 +88,7 @@ struct control_reply {
  * tells that neither `chosen` nor LANEBUS_DIR named it. */
 int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit);
 
+/* The folder of a bus that nothing names. */
 void control_implicit_directory(char directory[PATH_MAX]);
 
 /* NULL if the variable is empty too. */

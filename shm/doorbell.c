@@ -4,8 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "shm/bell.h"
-
 #define GENERATION (DOORBELL_RUNG << 1)
 
 static int open_socket(void)
@@ -101,8 +99,9 @@ static uint32_t ring_one(const struct channel *channel, struct arm *arm, uint32_
         return rung & ALL_LANES;
     STOP_POINT(doorbell_sent);
     word = rung;
-    return atomic_compare_exchange_strong(&arm->word, &word, rung & ~ALL_LANES) ? 0
-                                                                                : word & ALL_LANES;
+    if (atomic_compare_exchange_strong(&arm->word, &word, rung & ~ALL_LANES))
+        return 0;
+    return word & ALL_LANES;
 }
 
 void doorbell_ring_armed(const struct channel *channel, struct bell *bell, uint32_t lanes)

@@ -4,9 +4,10 @@
  * bell, fences, and looks again. A waker marks the word as rung, sends a datagram with the poller's
  * cookie, and disarms the word. Each arming raises a generation, and a waker's changes are CASes
  * from the value that it saw, so they never undo a later arming.
+ *
  * Death:    a word stays armed until the datagram is out, so the next waker sends it again.
- * Overflow: a full socket drops the datagram. It is readable already, and its owner finds the mark.
- */
+ * Overflow: a full socket drops the datagram. It is readable already, and its owner finds the
+ *           mark in the word. */
 #pragma once
 
 #include <sys/un.h>

@@ -15,6 +15,7 @@ void error_mask_controls(char *text);
 /* Each sets the text and yields the negative errno to return. */
 #define error_set(code, ...)  (error_format(__VA_ARGS__), (code))
 #define error_from_errno(...) (error_format(__VA_ARGS__), negative_errno())
+#define error_no_memory()     error_set(-ENOMEM, "out of memory")
 
 static inline int negative_errno(void)
 {

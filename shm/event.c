@@ -1,7 +1,6 @@
 #include "shm/event.h"
 
 #include <errno.h>
-
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>

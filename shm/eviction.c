@@ -64,8 +64,7 @@ static int evict_one(struct census *census, unsigned lowest, unsigned highest,
     return 0;
 }
 
-/* Whether the lanes below the alarm lane are at their own limit, so that only they can give room.
- */
+/* Whether the lanes below the alarm lane are at their own limit: then only they can give room. */
 static bool ordinary_lanes_full(const struct census *census, const struct demand *demand)
 {
     const struct geometry *g = &census->channel->geometry;
@@ -75,8 +74,7 @@ static bool ordinary_lanes_full(const struct census *census, const struct demand
             census->total.bytes - alarms.bytes + demand->size > g->max_bytes);
 }
 
-/* Whether the message would fit with the lanes below `spared` emptied of all that no lease holds.
- */
+/* Whether the message would fit if the lanes below `spared` kept only what leases hold. */
 static bool fits_at_best(const struct census *census, const struct demand *demand, unsigned spared)
 {
     if (!census->has_leases && !census->pending.seq && spared == LANES)
@@ -91,8 +89,7 @@ static bool fits_at_best(const struct census *census, const struct demand *deman
     return demand_fits(demand, load); /* the alarm lane came last */
 }
 
-int evict_oldest(struct census *census, const struct demand *demand,
-                         struct drop_count *drops)
+int evict_oldest(struct census *census, const struct demand *demand, struct drop_count *drops)
 {
     if (!fits_at_best(census, demand, LANES))
         return LANEBUS_DISCARDED;

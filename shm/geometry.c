@@ -25,30 +25,31 @@ static uint32_t choose_unit_shift(uint64_t footprint)
     return shift;
 }
 
-static void size_arena(struct geometry *g, const struct lanebus_settings *settings,
-                       uint64_t *near_arena)
+/* Returns how much of it is mapped at once. */
+static uint64_t size_arena(struct geometry *g, const struct lanebus_settings *settings)
 {
     uint64_t full = worst_footprint(g->max_messages + settings->reserve + settings->history,
                                     g->max_bytes + g->max_message_size);
     g->unit_shift = choose_unit_shift(full);
     uint64_t unit = UINT64_C(1) << g->unit_shift;
     uint64_t largest = align_up(g->max_message_size, unit);
-    uint64_t rings = (uint64_t)g->max_producers * LANES, arena;
+    uint64_t rings = (uint64_t)g->max_producers * LANES, near_arena, arena;
 
     if (g->realtime) {
         /* All of it is locked in memory, so it allows for a few large messages in peers' hands. */
-        arena = *near_arena = full + 4 * largest + (rings + g->max_consumers) * unit;
+        arena = near_arena = full + 4 * largest + (rings + g->max_consumers) * unit;
     } else {
         /* Address space is cheap: allow for `reserve` and `history` at their limits, and for every
          * peer to stop while it holds all that it can, with a useless gap beside each extent. */
         uint64_t chain_blocks =
             2 * rings + (uint64_t)g->max_consumers * PINS + MIN(g->max_leases, g->max_messages);
-        *near_arena = 4 * full + 1024 * unit;
-        arena = *near_arena + worst_footprint(2 * SETTING_COUNT_MAX, 0) +
+        near_arena = 4 * full + 1024 * unit;
+        arena = near_arena + worst_footprint(2 * SETTING_COUNT_MAX, 0) +
                 chain_blocks * CHAIN_SPAN_MAX * unit +
                 2 * largest * (g->max_producers + g->max_consumers);
     }
     g->units = MIN(MIN(arena, ARENA_SIZE_MAX) / unit + 1, RECORD_UNIT_LIMIT - 1);
+    return near_arena;
 }
 
 /* Returns where a table starts, and moves `*end` past it. */
@@ -109,8 +110,7 @@ struct geometry geometry_from_settings(const struct lanebus_settings *settings)
         .max_subscriptions = settings->max_consumers + (settings->kind == LANEBUS_QUEUE),
         .max_leases = align_up(MIN(leases, LEASES_MAX), LEASE_GROUP),
     };
-    uint64_t page = sysconf(_SC_PAGESIZE), near_arena;
-    size_arena(&g, settings, &near_arena);
+    uint64_t page = sysconf(_SC_PAGESIZE), near_arena = size_arena(&g, settings);
     lay_out_messages(&g, near_arena, page);
     lay_out_cursors(&g, page);
     return g;

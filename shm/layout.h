@@ -14,6 +14,7 @@
 #include "shm/fencing.h"
 
 #define LANES      LANEBUS_LANES
+#define ALL_LANES  ((1u << LANES) - 1)
 #define ALARM_LANE LANEBUS_PRIORITY_MAX /* the one that may use the reserve */
 
 /* A place in a ring: how many messages, and how many bytes of payload, lie before it. */
@@ -25,6 +26,12 @@ static inline void position_add(struct position *sum, struct position more)
 {
     sum->seq += more.seq;
     sum->bytes += more.bytes;
+}
+
+/* What lies from `start` to `end`: nothing, if they were read at different moments and crossed. */
+static inline struct position position_between(struct position start, struct position end)
+{
+    return (struct position){ excess(end.seq, start.seq), lead(end.bytes, start.bytes) };
 }
 
 /* `bytes` is stored first and loaded last, so it is never behind `seq`. */
@@ -60,11 +67,12 @@ struct channel_header {
     _Alignas(CACHE_LINE) _Atomic uint64_t discarded; /* sends that a policy dropped on arrival */
     _Alignas(CACHE_LINE) _Atomic uint64_t backed_units;
 
+    /* See lap.h. These are hints, which any producer may store. */
     struct lap {
         _Alignas(CACHE_LINE) _Atomic uint32_t next_unit;
         _Atomic uint32_t units;
         _Atomic int64_t start;
-    } lap; /* hints that any producer may store */
+    } lap;
 };
 
 /* The messages of one producer slot in one lane: a chain of blocks. */
@@ -76,10 +84,10 @@ struct ring {
     /* Messages before it are gone. Any producer may raise it. */
     _Alignas(CACHE_LINE) _Atomic uint64_t floor;
 
-    /* Written by the daemon. */
-    _Alignas(
-        CACHE_LINE) _Atomic uint64_t durable; /* messages before it are on disk, or need not be */
-    _Atomic uint64_t doubtful_end; /* those before it may have been delivered before a crash */
+    /* The daemon writes these two. Messages before the first are on disk, or need not be; those
+     * before the second may have been delivered before a crash. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t durable;
+    _Atomic uint64_t doubtful_end;
 };
 
 /* A transaction word is a count of transactions, and one of these in its low bits. */
@@ -92,8 +100,7 @@ enum transaction_phase {
 };
 
 /* Messages that one producer has dropped. `pending` is set just before a drop, and cleared once
- * that is counted. After a death the daemon counts it, so the count may be too high but never too
- * low. */
+ * that is counted. After a death the daemon counts it, so a count can err only upwards. */
 struct drop_count {
     _Atomic uint64_t counted, pending;
 };

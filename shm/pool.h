@@ -55,8 +55,7 @@ struct block_scan {
 
 static inline uint32_t pool_backed_units(const struct channel *channel)
 {
-    uint64_t backed = load_acquire(&channel->header->backed_units);
-    return MIN(backed, channel->geometry.units);
+    return MIN(load_acquire(&channel->header->backed_units), channel->geometry.units);
 }
 
 /* The most messages that can exist now, which bounds a walk whatever the counts say. */

@@ -9,6 +9,7 @@
 /* The kernel never cuts short a `size` of up to 256. */
 static inline int random_fill(void *bytes, size_t size)
 {
-    return TEMP_FAILURE_RETRY(getrandom(bytes, size, 0)) < 0 ? error_from_errno("getrandom: %m")
-                                                             : 0;
+    if (TEMP_FAILURE_RETRY(getrandom(bytes, size, 0)) < 0)
+        return error_from_errno("getrandom: %m");
+    return 0;
 }

@@ -6,7 +6,6 @@
 void reader_init(struct reader *reader, struct channel *channel, uint32_t slot,
                  struct reader_options options, struct carver *memory)
 {
-    uint32_t rings = channel->geometry.max_producers * LANES;
     *reader = (struct reader){
         .ringer = { &channel->signals->room, channel },
         .pins = { .channel = channel, .units = channel->consumers[slot].pins },
@@ -15,8 +14,7 @@ void reader_init(struct reader *reader, struct channel *channel, uint32_t slot,
         .slot = slot,
     };
     merge_init(&reader->merge, channel, memory);
-    reader->trim.rings = carve(memory, rings, sizeof *reader->trim.rings);
-    reader->trim.scratch = carve(memory, rings, sizeof *reader->trim.scratch);
+    trim_init(&reader->trim, channel->geometry.max_producers * LANES, memory);
     if (options.is_leased || options.browse)
         worker_init(&reader->worker, channel, slot, options.subscription, memory);
 }
@@ -102,16 +100,20 @@ static bool owns_subscription(const struct reader *reader)
     return !reader->options.is_shared && !reader->options.browse;
 }
 
+static uint32_t own_state(const struct reader_options *options)
+{
+    if (options->lossy)
+        return SUBSCRIPTION_LOSSY;
+    return SUBSCRIPTION_HOLDS | (options->is_leased ? SUBSCRIPTION_LEASED : 0);
+}
+
 int reader_open(struct reader *reader)
 {
     struct channel *channel = reader->channel;
     const struct reader_options *options = &reader->options;
     struct merge *merge = &reader->merge;
     if (owns_subscription(reader))
-        subscription_join(channel, options->subscription,
-                          options->lossy ? SUBSCRIPTION_LOSSY
-                                         : SUBSCRIPTION_HOLDS |
-                                               (options->is_leased ? SUBSCRIPTION_LEASED : 0));
+        subscription_join(channel, options->subscription, own_state(options));
     merge->ring_count =
         channel_list_rings(channel, merge->rings, channel->geometry.max_producers * LANES);
     for (uint32_t i = 0; i < merge->ring_count; i++)

@@ -4,7 +4,9 @@
 #define CROWD_ROUND (1u << 16)
 
 /* Several, so that one that is stopped changes nothing. */
-#define WATCHERS      3
+#define WATCHERS 3
+
+#define WATCH_NS      NS_PER_S
 #define LONG_SLEEP_NS (30 * NS_PER_S)
 
 /* No generation has this value. */
@@ -12,8 +14,7 @@
 
 static uint32_t block_count(const struct channel *channel)
 {
-    uint32_t count = load_acquire(&channel->signals->sender_count);
-    return MIN(count, SENDERS_MAX);
+    return MIN(load_acquire(&channel->signals->sender_count), SENDERS_MAX);
 }
 
 static uint32_t woken_generation(const struct channel *channel)
@@ -44,9 +45,9 @@ struct relay_block *relay_choose(const struct channel *channel, struct relay_sle
     if (index >= block_count(channel))
         return NULL;
     struct relay_block *block = &channel->signals->blocks[index];
-    bool is_stuck = load_relaxed(&block->stuck_at) == load_relaxed(&block->served);
-    return !is_stuck && is_crowded(&channel->signals->message, &sleeper->counted_round) ? block
-                                                                                        : NULL;
+    if (load_relaxed(&block->stuck_at) == load_relaxed(&block->served))
+        return NULL;
+    return is_crowded(&channel->signals->message, &sleeper->counted_round) ? block : NULL;
 }
 
 bool relay_prepare(const struct channel *channel, struct relay_block *block, uint32_t *prepared)
@@ -88,9 +89,8 @@ void relay_sleep(const struct channel *channel, struct relay_sleeper *sleeper,
                  struct relay_block *block, uint32_t prepared, int64_t deadline)
 {
     int64_t now = clock_ns(CLOCK_MONOTONIC);
-    int64_t period = must_watch(sleeper, block, prepared, deadline - now > 2 * NS_PER_S)
-                         ? NS_PER_S
-                         : LONG_SLEEP_NS;
+    bool will_stay = deadline - now > 2 * WATCH_NS;
+    int64_t period = must_watch(sleeper, block, prepared, will_stay) ? WATCH_NS : LONG_SLEEP_NS;
     /* On the whole period, so that all the sleepers of an idle bus share one timer interrupt. */
     if (!event_sleep(&block->event, prepared, MIN(deadline, (now / period + 1) * period)))
         return;

@@ -5,11 +5,13 @@
  * announces itself on the block's event and then on the bell's `relayed` event, and sleeps on the
  * first. The threads sleep on the second; a send wakes one, and that one the others. Each wakes its
  * block whenever a generation of it has been woken that it has not served yet, so a thread that was
- * busy misses nothing. Few:   consumers sleep directly unless more than a few slept in this round
- * or the last. Death: a waker that wakes no thread, though all had caught up, wakes the blocks
- * itself. In case a thread halts half way, a few sleepers of each block watch it once a second, and
- * the rest once in a long while. Whoever finds a block stuck wakes it and marks it, and its
- * consumers then sleep directly until its thread moves again. */
+ * busy misses nothing.
+ *
+ * Few:   consumers sleep directly unless more than a few slept in this round or the last.
+ * Death: a waker that wakes no thread, though all had caught up, wakes the blocks itself. In case
+ *        a thread halts half way, a few sleepers of each block watch it once a second, and the
+ *        rest once in a long while. Whoever finds a block stuck wakes it and marks it, and its
+ *        consumers then sleep directly until its thread moves again. */
 #pragma once
 
 #include "shm/channel.h"

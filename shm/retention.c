@@ -24,8 +24,7 @@ static int find_oldest_wanted(struct census *census)
     struct channel *channel = census->channel;
     const struct geometry *g = &channel->geometry;
     full_fence(); /* [joined] partner: subscription_join() */
-    uint64_t history = load_relaxed(&channel->header->history);
-    history = MIN(history, SETTING_COUNT_MAX); /* which bounds the trims */
+    uint64_t history = MIN((uint64_t)load_relaxed(&channel->header->history), SETTING_COUNT_MAX);
     bool replaying = channel_count_subscriptions(channel, SUBSCRIPTION_REPLAYING);
     bool lossy = channel_count_subscriptions(channel, SUBSCRIPTION_LOSSY);
     if (!history && !lossy && !replaying)

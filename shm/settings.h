@@ -23,7 +23,7 @@ int settings_check(struct lanebus_settings *settings);
 /* The same, after turning the names of users and groups into numbers, which can take long. */
 int settings_check_with_names(struct lanebus_settings *settings);
 
-/* These take checked settings. */
+/* From here on, settings have been checked. */
 void settings_overlay(struct lanebus_settings *settings, const struct lanebus_settings *stated);
 
 /* What a new channel gets: `stated` over `defaults` over the built-in values. */

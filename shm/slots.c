@@ -1,7 +1,6 @@
 #include "shm/slots.h"
 
 #include "shm/bell.h"
-
 #include "shm/doorbell.h"
 #include "shm/tail.h"
 
@@ -31,11 +30,12 @@ void slots_wake_unannounced(struct channel *channel)
 int slots_format(struct channel *channel)
 {
     const struct geometry *g = &channel->geometry;
-    int r =
-        channel_back(channel, channel->header, g->realtime ? g->messages_size : g->slots_offset);
-    if (r == 0) /* a census reads the state of subscription 0 before there is one */
-        r = channel_back(channel, channel->signals,
-                         g->realtime ? g->cursors_size : g->states_offset + sizeof(uint32_t));
+    size_t messages = g->realtime ? g->messages_size : g->slots_offset;
+    /* A census reads the state of subscription 0 before there is one. */
+    size_t cursors = g->realtime ? g->cursors_size : g->states_offset + sizeof *channel->states;
+    int r = channel_back(channel, channel->header, messages);
+    if (r == 0)
+        r = channel_back(channel, channel->signals, cursors);
     if (r == 0 && g->realtime)
         store_release(&channel->header->backed_units, g->units);
     return r;

@@ -36,8 +36,8 @@ static int find_end(struct tail *tail, struct channel *channel, uint32_t ring, s
     tail->end = (char *)walker.end;
     tail->unit = walker.unit;
     *end = walker.position;
-    store_relaxed(&((struct record *)tail->at)->word,
-                  0); /* undoes a transaction that starts here */
+    /* This undoes a transaction that starts here. */
+    store_relaxed(&((struct record *)tail->at)->word, 0);
     return 0;
 }
 

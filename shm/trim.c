@@ -2,8 +2,7 @@
 
 static struct position left_in(const struct trim_ring *ring)
 {
-    struct position at = ring->walker->position;
-    return (struct position){ excess(ring->end.seq, at.seq), lead(ring->end.bytes, at.bytes) };
+    return position_between(ring->walker->position, ring->end);
 }
 
 /* Brings one ring's walker into the heap, and its messages into `left`. */
@@ -31,8 +30,8 @@ int trim_to_newest(const struct trim *trim, struct channel *channel, struct posi
     struct position left = { 0 };
     for (uint32_t i = 0; i < trim->count; i++) {
         const struct trim_ring *ring = &trim->rings[i];
-        int r =
-            walker_seek(ring->walker, channel, MIN(excess(ring->end.seq, keep.seq), ring->stop));
+        uint64_t first_kept = MIN(excess(ring->end.seq, keep.seq), ring->stop);
+        int r = walker_seek(ring->walker, channel, first_kept);
         if (r < 0)
             return r;
         position_add(&left, left_in(ring));

@@ -2,6 +2,7 @@
  * lossy consumers and the producers that keep messages for both all draw their line this way. */
 #pragma once
 
+#include "shm/carve.h"
 #include "shm/heap.h"
 #include "shm/walker.h"
 
@@ -11,12 +12,17 @@ struct trim_ring {
     uint64_t stop; /* the trim ends rather than pass this message */
 };
 
-/* Room for one element of each array per ring. */
 struct trim {
     struct trim_ring *rings;
     struct heap_entry *scratch;
     uint32_t count;
 };
+
+static inline void trim_init(struct trim *trim, uint32_t rings, struct carver *memory)
+{
+    trim->rings = carve(memory, rings, sizeof *trim->rings);
+    trim->scratch = carve(memory, rings, sizeof *trim->scratch);
+}
 
 static inline void trim_add(struct trim *trim, struct walker *walker, struct position end)
 {

@@ -8,6 +8,8 @@
 /* No ring lives to count this far, so places never wrap. */
 #define SEQ_LIMIT (UINT64_C(1) << 62)
 
+#define TRAILER_WORDS ((sizeof(struct record_times) + sizeof(struct origin)) / sizeof(uint64_t))
+
 enum { AT_END, AT_RECORD, OVERTAKEN };
 
 static bool block_unchanged(const struct channel *channel, uint32_t unit, uint64_t owner)
@@ -59,9 +61,7 @@ static int find_block(struct walker *walker, struct channel *channel, uint64_t s
 /* Reads all but the payload of a message whose word is already loaded. */
 static int read_header(struct walker *walker, const struct channel *channel, uint64_t word)
 {
-    uint64_t trailer[(sizeof(struct record_times) + sizeof(struct origin)) / sizeof(uint64_t)] = {
-        0
-    };
+    uint64_t trailer[TRAILER_WORDS] = { 0 };
     uint64_t ticket = load_unpinned(walker->at + offsetof(struct record, ticket));
     bool sound =
         (word & RECORD_MESSAGE) && record_footprint(word) < (size_t)(walker->end - walker->at);
@@ -96,12 +96,11 @@ static uint64_t load_word(const struct walker *walker, const struct channel *cha
     for (unsigned turn = 0; unlikely(word & RECORD_GATED); turn++) {
         uint64_t before = load_acquire(transaction), phase = before % TRANSACTION_PHASES;
         word = load_unpinned(walker->at);
+        bool is_open =
+            phase == TRANSACTION_COMMITTED || (phase == TRANSACTION_PREPARED && walker->is_journal);
         if ((word & RECORD_GATED) &&
             (load_acquire(transaction) == before || turn > TRANSACTION_PHASES))
-            return phase == TRANSACTION_COMMITTED ||
-                           (phase == TRANSACTION_PREPARED && walker->is_journal)
-                       ? word
-                       : 0;
+            return is_open ? word : 0;
     }
     return word;
 }

@@ -25,7 +25,7 @@ struct walker {
     bool is_journal; /* it may read a transaction that is only prepared */
 };
 
-/* Does nothing the second time. */
+/* Leaves its place alone, so it may be repeated. */
 static inline void walker_init(struct walker *walker, const struct channel *channel, uint32_t ring)
 {
     walker->ring = ring;
