@@ -72,7 +72,7 @@ static void expect_restored(struct fixture *f, const char *path, struct verdict 
         assert_file_holds(kept.text, before);
     } else {
         assert_null(strstr(log, "damaged"));
-        assert_int_equal(file_count(f->state, "*.damaged-*"), 0);
+        assert_int_equal(count_files(f->state, "*.damaged-*"), 0);
     }
     free(before.data);
 
@@ -121,7 +121,7 @@ static void a_damaged_journal_is_kept_whenever_its_recovery_is_cut_short(void **
         suffer_outage(f, trace, outage);
         fixture_start_daemon(f);
         expect_letters(f->bus, &SAMPLE_LETTERS[1]);
-        check(file_count(f->state, "*.damaged-*") > 0, "it is gone after call %zu, with loss %d",
+        check(count_files(f->state, "*.damaged-*") > 0, "it is gone after call %zu, with loss %d",
               outage.moment, outage.loss);
         assert_file_holds(only_file(f->state, "*.damaged-*").text, damaged);
     }

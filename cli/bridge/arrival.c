@@ -69,8 +69,7 @@ static void read_ttl(struct link *link, struct arrival *arrival, int64_t publish
         from_ms = published_ms;
     /* A clock that is behind the sender's must not lengthen it. */
     int64_t spent_ms = from_ms > 0 ? nats_Now() - from_ms : 0;
-    if (spent_ms > 0)
-        left_ms -= spent_ms < left_ms ? spent_ms : left_ms;
+    left_ms -= MIN(MAX(spent_ms, 0), left_ms);
     arrival->expiry_ns = lanebus_now() + left_ms * NS_PER_MS;
 }
 
@@ -151,7 +150,7 @@ static enum arrival_result judge(struct link *link, const struct arrival *arriva
         return ARRIVAL_TOO_LARGE;
     case -EIDRM:
     case -EBADMSG:
-        link_fail(link);
+        link_fail(link, lanebus_last_error());
         return ARRIVAL_REFUSED;
     case -ENOBUFS:
     case LANEBUS_DISCARDED:

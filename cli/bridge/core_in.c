@@ -13,6 +13,8 @@ enum {
 };
 
 struct core_in {
+    natsSubscription *subscription;
+    int64_t drops_counted; /* those of its buffer that are in the tally */
     struct origin {
         char bus[BRIDGE_WORD_MAX + 1];
         uint64_t number; /* of its latest message */
@@ -37,19 +39,18 @@ static void count_gap(struct link *link, const struct arrival *arrival)
     origin->number = arrival->number;
 }
 
-/* `*counted` is how many of the buffer's drops are in the tally. */
-static bool tick(struct link *link, natsSubscription *subscription, int64_t *counted)
+static bool tick(struct link *link)
 {
+    struct core_in *in = link->state;
     int64_t dropped = 0;
-    if (natsSubscription_GetDropped(subscription, &dropped) == NATS_OK) {
-        link->tally.counts[FATE_TOO_SLOW] += (uint64_t)(dropped - *counted);
-        *counted = dropped;
+    if (natsSubscription_GetDropped(in->subscription, &dropped) == NATS_OK) {
+        link->tally.counts[FATE_TOO_SLOW] += (uint64_t)(dropped - in->drops_counted);
+        in->drops_counted = dropped;
     }
     return link_tick(link);
 }
 
-static void store(struct link *link, natsMsg *message, natsSubscription *subscription,
-                  int64_t *counted)
+static void store(struct link *link, natsMsg *message)
 {
     struct arrival arrival = arrival_read(link, message, 0);
     if (arrival_is_own(link, &arrival))
@@ -59,7 +60,7 @@ static void store(struct link *link, natsMsg *message, natsSubscription *subscri
     enum arrival_result result;
     do
         result = arrival_store(link, &arrival);
-    while (result == ARRIVAL_WAITS && tick(link, subscription, counted));
+    while (result == ARRIVAL_WAITS && tick(link));
 
     uint64_t *counts = link->tally.counts;
     counts[FATE_TOO_SLOW] += result == ARRIVAL_WAITS;
@@ -68,15 +69,15 @@ static void store(struct link *link, natsMsg *message, natsSubscription *subscri
 }
 
 /* Stores up to `count`, but stops early if none comes in time. */
-static natsStatus take(struct link *link, natsSubscription *subscription, int64_t *counted,
-                       int count, int timeout_ms)
+static natsStatus take(struct link *link, int count, int timeout_ms)
 {
+    const struct core_in *in = link->state;
     natsStatus status = NATS_OK;
     for (int i = 0; i < count && status == NATS_OK && (i == 0 || link_runs(link)); i++) {
         natsMsg *message = NULL;
-        status = natsSubscription_NextMsg(&message, subscription, i ? 0 : timeout_ms);
+        status = natsSubscription_NextMsg(&message, in->subscription, i ? 0 : timeout_ms);
         if (status == NATS_OK)
-            store(link, message, subscription, counted);
+            store(link, message);
         natsMsg_Destroy(message);
     }
     bool is_harmless =
@@ -85,36 +86,38 @@ static natsStatus take(struct link *link, natsSubscription *subscription, int64_
 }
 
 /* Stores what is in the buffer for as long as the channel keeps up, and counts the rest. */
-static void drain(struct link *link, natsSubscription *subscription, int64_t *counted)
+static void drain(struct link *link)
 {
+    const struct core_in *in = link->state;
     uint64_t *too_slow = &link->tally.counts[FATE_TOO_SLOW];
-    tick(link, subscription, counted);
+    tick(link);
     int left = 0;
     int64_t deadline_ns = lanebus_now() + NS_PER_S / 2;
     for (uint64_t before = *too_slow;
-         natsSubscription_GetPending(subscription, &left, NULL) == NATS_OK && left > 0 &&
+         natsSubscription_GetPending(in->subscription, &left, NULL) == NATS_OK && left > 0 &&
          *too_slow == before && !link->bridge->failed && lanebus_now() < deadline_ns;)
-        take(link, subscription, counted, 1, 0);
+        take(link, 1, 0);
     *too_slow += (uint64_t)left;
-    tick(link, subscription, counted);
+    tick(link);
 }
 
 static void carry(struct link *link)
 {
+    struct core_in *in = link->state;
     natsConnection *connection = link->bridge->connection;
-    natsSubscription *subscription = NULL;
-    int64_t counted = 0;
-    natsStatus s = natsConnection_SubscribeSync(&subscription, connection, link->subject);
-    s = s ? s : natsSubscription_SetPendingLimits(subscription, BUFFER_MESSAGES, BUFFER_BYTES);
+    in->subscription = NULL;
+    in->drops_counted = 0;
+    natsStatus s = natsConnection_SubscribeSync(&in->subscription, connection, link->subject);
+    s = s ? s : natsSubscription_SetPendingLimits(in->subscription, BUFFER_MESSAGES, BUFFER_BYTES);
     s = s ? s : natsConnection_FlushTimeout(connection, PING_TIMEOUT_MS);
     if (s == NATS_OK)
         link_ready(link);
-    while (s == NATS_OK && tick(link, subscription, &counted))
-        s = take(link, subscription, &counted, BURST, TICK_MS);
+    while (s == NATS_OK && tick(link))
+        s = take(link, BURST, TICK_MS);
     link_check(link, s, "cannot receive");
-    if (subscription)
-        drain(link, subscription, &counted);
-    link_unsubscribe(link, subscription);
+    if (in->subscription)
+        drain(link);
+    link_unsubscribe(link, in->subscription);
 }
 
 const struct carrier core_in = { "core NATS", sizeof(struct core_in), carry };

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli/bridge/headers.h"
 #include "cli/hex.h"
@@ -20,7 +19,7 @@ bool departure_receive(struct link *link, struct lanebus_message *message, int64
     if (r == -ENOBUFS) /* the channel allows no more to be held */
         poll(NULL, 0, (int)(timeout_ns / NS_PER_MS));
     else if (r < 0 && r != -EAGAIN)
-        link_fail(link);
+        link_fail(link, lanebus_last_error());
     return r == 0;
 }
 
@@ -33,23 +32,24 @@ bool departure_was_imported(const struct link *link, const struct lanebus_messag
 }
 
 /* `text` has room for any number, and for the value at three times its size. */
-static bool write_value(char *text, const struct lanebus_property *property)
+static void write_value(char *text, const struct lanebus_property *property)
 {
     switch (property->type) {
     case LANEBUS_BOOL:
-        return sprintf(text, "%s", property->integer ? "true" : "false") > 0;
+        sprintf(text, "%s", property->integer ? "true" : "false");
+        break;
     case LANEBUS_INT:
-        return sprintf(text, "%" PRId64, property->integer) > 0;
+        sprintf(text, "%" PRId64, property->integer);
+        break;
     case LANEBUS_DOUBLE:
-        return sprintf(text, "%.17g", property->real) > 0;
+        sprintf(text, "%.17g", property->real);
+        break;
     case LANEBUS_STRING:
-        return percent_encode(text, property->data, property->size);
-    default: {
-        char *hex = hex_encode(property->data, property->size);
-        bool written = hex && sprintf(text, "%s", hex) >= 0;
-        free(hex);
-        return written;
-    }
+        percent_encode(text, property->data, property->size);
+        break;
+    default:
+        hex_write(text, property->data, property->size);
+        text[2 * property->size] = '\0';
     }
 }
 
@@ -61,8 +61,8 @@ static natsStatus add_properties(natsMsg *packed, const struct lanebus_message *
     for (size_t position = 0; s == NATS_OK && property_walk(message, &position, &property);) {
         char *end = percent_encode(text, property.name, strlen(property.name));
         end += sprintf(end, ":%s=", property_type_name(property.type));
-        s = write_value(end, &property) ? natsMsgHeader_Add(packed, HEADER_PROPERTY, text)
-                                        : NATS_NO_MEMORY;
+        write_value(end, &property);
+        s = natsMsgHeader_Add(packed, HEADER_PROPERTY, text);
     }
     free(text);
     return s;
@@ -81,7 +81,7 @@ static natsStatus add_ttl(natsMsg *packed, const struct lanebus_message *message
         return NATS_OK;
     int64_t date_ms = nats_Now();
     int64_t left_ms = (message->expiry_ns - clock_ns(EXPIRY_CLOCK)) / NS_PER_MS;
-    natsStatus s = set_number(packed, HEADER_TTL, left_ms > 0 ? left_ms : 0);
+    natsStatus s = set_number(packed, HEADER_TTL, MAX(left_ms, 0));
     return s ? s : set_number(packed, HEADER_TTL_FROM, date_ms);
 }
 
@@ -107,19 +107,17 @@ natsMsg *departure_pack(struct link *link, const struct lanebus_message *message
 {
     natsMsg *packed = NULL;
     /* What an int cannot count is far too large for any server, and so is half of it. */
-    int size = message->size < INT32_MAX / 2 ? (int)message->size : INT32_MAX / 2;
+    int size = (int)MIN(message->size, INT32_MAX / 2);
+    const char priority[] = { (char)('0' + message->priority), '\0' };
     natsStatus s = natsMsg_Create(&packed, link->subject, reply, message->data, size);
     s = s ? s : add_origin(packed, link->bridge->options.name, message, number);
-    s = s ? s
-          : natsMsgHeader_Set(packed, HEADER_PRIORITY,
-                              (char[]){ (char)('0' + message->priority), '\0' });
+    s = s ? s : natsMsgHeader_Set(packed, HEADER_PRIORITY, priority);
     s = s ? s : add_ttl(packed, message);
     if (s == NATS_OK && message->properties_size > 0)
         s = add_properties(packed, message);
     if (s == NATS_OK)
         return packed;
     natsMsg_Destroy(packed);
-    report("%s: %s", link->title, natsStatus_GetText(s));
-    link->bridge->failed = true;
+    link_fail(link, natsStatus_GetText(s));
     return NULL;
 }

@@ -1,12 +1,10 @@
 #include "cli/bridge/link.h"
 
-#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/bridge/server.h"
-#include "cli/shutdown.h"
 
 #define LABEL       "bridge"
 #define RETRY_TICKS 5
@@ -89,14 +87,14 @@ void *link_run(void *argument)
     while (link_runs(link)) {
         link->carrier->carry(link);
         for (int i = 0; i < RETRY_TICKS && link_tick(link); i++)
-            poll(NULL, 0, TICK_MS);
+            sleep_a_tick();
     }
     return NULL;
 }
 
 bool link_runs(const struct link *link)
 {
-    return link->bridge->connected && !link->bridge->failed && !shutdown_requested();
+    return link->bridge->connected && bridge_goes_on(link->bridge);
 }
 
 bool link_tick(struct link *link)
@@ -143,9 +141,9 @@ void link_unsubscribe(struct link *link, natsSubscription *subscription)
     natsSubscription_Destroy(subscription);
 }
 
-void link_fail(struct link *link)
+void link_fail(struct link *link, const char *cause)
 {
-    report("%s: %s", link->title, lanebus_last_error());
+    report("%s: %s", link->title, cause);
     link->bridge->failed = true;
 }
 

@@ -2,28 +2,13 @@
  * on the bus, and the messages that it holds, outlast the connection. */
 #pragma once
 
-#include <lanebus.h>
-#include <nats/nats.h>
 #include <pthread.h>
 
-#include "cli/bridge/options.h"
+#include "cli/bridge/bridge.h"
 #include "cli/bridge/percent.h"
 #include "cli/bridge/tally.h"
-#include "shm/base.h"
 
-/* No wait is longer without a look at whether to go on. */
-#define TICK_MS    50
-#define TICK_NS    (TICK_MS * NS_PER_MS)
 #define CAUSE_SIZE 512
-
-/* What all links share. */
-struct bridge {
-    struct bridge_options options;
-    struct lanebus *bus;
-    natsConnection *connection;
-    _Atomic bool connected;
-    _Atomic bool failed; /* a link cannot go on, and has said why */
-};
 
 struct link;
 
@@ -82,8 +67,8 @@ bool link_check(struct link *link, natsStatus status, const char *what);
 /* Ends and destroys it. Accepts NULL. */
 void link_unsubscribe(struct link *link, natsSubscription *subscription);
 
-/* Reports the bus's latest error, and ends the bridge. */
-void link_fail(struct link *link);
+/* Reports the cause, and ends the bridge. */
+void link_fail(struct link *link, const char *cause);
 
 /* Reports a detail about one message, at most once a second; the tally has the count. */
 void link_note(struct link *link, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,6 +1,5 @@
 /* lanebus-bridge: opens the links, and runs them over one connection after another. */
 #include <locale.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,11 +43,6 @@ static int open_links(struct bridge *bridge, struct links *links)
     return status;
 }
 
-static bool goes_on(const struct bridge *bridge)
-{
-    return !bridge->failed && !shutdown_requested();
-}
-
 static void run_links(struct bridge *bridge, struct links *links)
 {
     bridge->connected = true;
@@ -62,9 +56,9 @@ static void run_links(struct bridge *bridge, struct links *links)
             break;
         }
     }
-    while (goes_on(bridge) && server_is_connected(bridge->connection))
-        poll(NULL, 0, TICK_MS);
-    if (goes_on(bridge))
+    while (bridge_goes_on(bridge) && server_is_connected(bridge->connection))
+        sleep_a_tick();
+    if (bridge_goes_on(bridge))
         report("lost the server; what is published on transient channels meanwhile will not come");
     bridge->connected = false;
     while (started > 0)
@@ -86,7 +80,7 @@ static void stay_connected(struct bridge *bridge, struct links *links, natsOptio
     bool has_connected = false;
     int refusals = 0;
     natsStatus reported = NATS_OK;
-    for (int pause = 1; goes_on(bridge); pause *= pause < LONGEST_PAUSE_TICKS ? 2 : 1) {
+    for (int pause = 1; bridge_goes_on(bridge); pause *= pause < LONGEST_PAUSE_TICKS ? 2 : 1) {
         natsStatus status = natsConnection_Connect(&bridge->connection, options);
         if (status == NATS_OK) {
             has_connected = true;
@@ -103,8 +97,8 @@ static void stay_connected(struct bridge *bridge, struct links *links, natsOptio
         reported = status;
         for (size_t i = 0; i < links->count; i++)
             link_tick(&links->all[i]);
-        for (int i = 0; i < pause && goes_on(bridge); i++)
-            poll(NULL, 0, TICK_MS);
+        for (int i = 0; i < pause && bridge_goes_on(bridge); i++)
+            sleep_a_tick();
     }
 }
 

@@ -92,7 +92,7 @@ static void complete(struct argp_state *state, struct bridge_options *options)
         misuse(state, "give both --tlscert and --tlskey, or neither");
     if (access[ACCESS_PASSWORD] && !access[ACCESS_USER])
         misuse(state, "--password needs --user");
-    if (!!access[ACCESS_USER] + !!access[ACCESS_TOKEN] > 1)
+    if (access[ACCESS_USER] && access[ACCESS_TOKEN])
         misuse(state, "give only one of --user and --token");
     if (access[ACCESS_CREDS] && access[ACCESS_NKEY])
         misuse(state, "give only one of --creds and --nkey");

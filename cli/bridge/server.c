@@ -9,8 +9,7 @@
 #include "cli/bridge/nkey.h"
 #include "cli/report.h"
 
-/* libnats would take localhost for a missing host, and quote a bad port, which may be a password.
- */
+/* libnats takes localhost for a missing host, and quotes a bad port, which may be a password. */
 #define URL_PATTERN                                                                                \
     "^ *((nats|tls)://)?([^/]*@)?([[:alnum:]._-]+|\\[[[:xdigit:]:.]+])(:[0-9]{1,5})?/? *$"
 

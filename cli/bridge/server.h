@@ -1,5 +1,4 @@
-/* How to connect to the NATS server. Nothing here reports a secret, or a URL, which may hold one.
- */
+/* How to connect to the NATS server. Nothing here reports a secret, or a URL: it may hold one. */
 #pragma once
 
 #include <nats/nats.h>

@@ -3,9 +3,7 @@
  * fetch waits for a whole batch, and cannot run while the disk is awaited. */
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "cli/bridge/arrival.h"
 #include "cli/bridge/headers.h"
@@ -31,7 +29,7 @@ struct stream_in {
     bool broken;
 
     /* Those before `settled` have had their reply, and those before `stored` await the disk. */
-    natsMsg *window[WINDOW_MESSAGES];
+    natsMsg *window[WINDOW_MESSAGES]; /* NULL for one that was too large */
     size_t settled, stored, count;
 };
 
@@ -119,10 +117,10 @@ static bool acknowledge(struct link *link)
         if (r == 0)
             break;
         if (r == -EIDRM) {
-            link_fail(link);
+            link_fail(link, lanebus_last_error());
         } else if (r != -ETIMEDOUT) {
             link_note(link, "%s", lanebus_last_error());
-            poll(NULL, 0, TICK_MS);
+            sleep_a_tick();
         }
         if (!keep_holding(link))
             return false;
@@ -168,7 +166,7 @@ static bool store(struct link *link, natsMsg **message)
         if (!acknowledge(link) || !keep_holding(link))
             return false;
         if (result == ARRIVAL_REFUSED)
-            poll(NULL, 0, TICK_MS);
+            sleep_a_tick();
     }
     if (result == ARRIVAL_DONE) {
         seen_add(&in->seen, digest);
@@ -181,15 +179,23 @@ static bool store(struct link *link, natsMsg **message)
     return true;
 }
 
-static void empty_window(struct link *link)
+static void forget_settled(struct stream_in *in)
+{
+    for (size_t i = 0; i < in->settled; i++)
+        natsMsg_Destroy(in->window[i]);
+    in->stored -= in->settled;
+    in->count -= in->settled;
+    memmove(in->window, in->window + in->settled, in->count * sizeof(natsMsg *));
+    in->settled = 0;
+}
+
+static void give_back_the_rest(struct link *link)
 {
     struct stream_in *in = link->state;
-    for (size_t i = 0; i < in->count; i++) {
-        if (i >= in->settled)
-            reply(link, in->window[i], REPLY_GIVE_BACK);
-        natsMsg_Destroy(in->window[i]);
-    }
-    in->settled = in->stored = in->count = 0;
+    for (; in->settled < in->count; in->settled++)
+        reply(link, in->window[in->settled], REPLY_GIVE_BACK);
+    in->stored = in->count;
+    forget_settled(in);
 }
 
 static void exchange(struct link *link)
@@ -206,19 +212,12 @@ static void exchange(struct link *link)
         if (in->wanted_messages == 0 && !in->broken && link_runs(link))
             pull(link);
         acknowledge(link);
-        /* What came during that wait stays for the next turn. */
-        size_t done = in->settled;
-        for (size_t i = 0; i < done; i++)
-            natsMsg_Destroy(in->window[i]);
-        memmove(in->window, in->window + done, (in->count - done) * sizeof(natsMsg *));
-        in->settled = 0;
-        in->stored -= done;
-        in->count -= done;
+        forget_settled(in); /* what came during that wait stays for the next turn */
     }
     gather(link, 0);
     /* Else the open request would be given at once what we give back. */
     natsSubscription_Unsubscribe(in->subscription);
-    empty_window(link);
+    give_back_the_rest(link);
 }
 
 static void carry(struct link *link)
@@ -226,9 +225,9 @@ static void carry(struct link *link)
     struct stream_in *in = link->state;
     if (!stream_ensure_consumer(link, in->pull_subject, &in->doubtful_end))
         return;
+    natsConnection *connection = link->bridge->connection;
     natsStatus s = natsInbox_Create(&in->inbox);
-    s = s ? s
-          : natsConnection_SubscribeSync(&in->subscription, link->bridge->connection, in->inbox);
+    s = s ? s : natsConnection_SubscribeSync(&in->subscription, connection, in->inbox);
     s = s ? s : natsSubscription_SetPendingLimits(in->subscription, -1, -1);
     if (link_check(link, s, "cannot subscribe"))
         exchange(link);

@@ -42,7 +42,10 @@ static void settle(struct link *link, struct flight *flight, enum fate fate)
 {
     struct stream_out *out = link->state;
     /* -ESTALE means that it will come again, with the same id. */
-    (fate == FATE_TOO_LARGE_KEPT ? lanebus_give_back : lanebus_ack)(link->consumer, &flight->held);
+    if (fate == FATE_TOO_LARGE_KEPT)
+        lanebus_give_back(link->consumer, &flight->held);
+    else
+        lanebus_ack(link->consumer, &flight->held);
     link->tally.counts[fate]++;
     out->bytes -= flight->held.size;
     natsMsg_Destroy(flight->packed);
@@ -110,6 +113,7 @@ static void fill(struct link *link)
 
 static void read_refusal(struct link *link, struct flight *flight, const char *text, size_t size)
 {
+    struct stream_out *out = link->state;
     json_t *answer = json_loadb(text, size, 0, NULL);
     const char *cause = "the answer is not JetStream's";
     int code = 0;
@@ -118,7 +122,7 @@ static void read_refusal(struct link *link, struct flight *flight, const char *t
         settle_too_large(link, flight, cause);
     } else {
         link_stumble(link, "the server refuses a message", cause);
-        ((struct stream_out *)link->state)->refused = true;
+        out->refused = true;
     }
     json_decref(answer);
 }

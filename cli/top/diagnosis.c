@@ -70,8 +70,7 @@ static bool has_detached(const struct lanebus_channel_stat *channel)
     return false;
 }
 
-/* A topic that nobody hears, a lossy consumer and a purge lose messages because someone chose so.
- */
+/* Leaves out the losses that someone chose: by an unheard topic, a lossy consumer or a purge. */
 static uint64_t unwanted(const struct lanebus_losses *losses)
 {
     return losses->rejected + losses->discarded + losses->evicted + losses->expired +

@@ -111,7 +111,7 @@ static void write_keys(FILE *out, const struct screen *screen)
             view->count ? view->selected + 1 : 0, view->count);
 }
 
-/* Each of these two writes or paints the heading and up to `page` rows. */
+/* The heading and up to `page` rows, which paint_table() then takes from the text. */
 static void write_table(FILE *out, struct screen *screen)
 {
     const struct view *view = &screen->view;
@@ -181,8 +181,8 @@ void screen_paint(struct screen *screen, const char *alarm)
 
     if (fclose(out) == 0) {
         erase();
-        const char *next =
-            paint_line(0, *alarm ? style_of(TROUBLE_FULL) | A_REVERSE : A_BOLD, text);
+        attr_t style = *alarm ? style_of(TROUBLE_FULL) | A_REVERSE : A_BOLD;
+        const char *next = paint_line(0, style, text);
         /* On the lowest terminals the keys give way to the table. */
         next = paint_line(MAX(LINES - 1, 3), A_BOLD, next);
         if (!screen->is_zoomed)

@@ -8,8 +8,8 @@ struct screen {
     struct view view;
     bool is_typing;     /* the filter */
     bool is_zoomed;     /* the selected channel has the whole screen */
-    long table_scroll;  /* painting keeps both in range */
-    long detail_scroll; /* only while zoomed */
+    long table_scroll;  /* the first row that shows; painting keeps it in range */
+    long detail_scroll; /* the same for the lines of a zoomed channel */
     long page;          /* how many rows the latest painting had room for */
 };
 

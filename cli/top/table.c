@@ -1,10 +1,10 @@
 #include "cli/top/table.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "cli/inspect/losses.h"
 #include "cli/top/cell.h"
+#include "shm/base.h"
 
 static const struct {
     const char *title;
@@ -44,7 +44,7 @@ struct layout layout_for_width(int width)
         }
     }
     for (int turn = 0; spare > 0 && turn < width; turn++) {
-        enum column column = growing[turn % (sizeof growing / sizeof *growing)];
+        enum column column = growing[turn % COUNT_OF(growing)];
         if (layout.widths[column] && layout.widths[column] < columns[column].max_width) {
             layout.widths[column]++;
             spare--;
@@ -142,7 +142,8 @@ static void write_cell(FILE *out, enum column column, int width, const struct ro
     }
 }
 
-void table_write_row(FILE *out, const struct layout *layout, const struct row *row)
+/* With no row, the titles. */
+static void write_line(FILE *out, const struct layout *layout, const struct row *row)
 {
     for (enum column column = 0; column < COLUMNS_IN_ALL; column++) {
         int width = layout->widths[column];
@@ -160,5 +161,10 @@ void table_write_row(FILE *out, const struct layout *layout, const struct row *r
 
 void table_write_heading(FILE *out, const struct layout *layout)
 {
-    table_write_row(out, layout, NULL);
+    write_line(out, layout, NULL);
+}
+
+void table_write_row(FILE *out, const struct layout *layout, const struct row *row)
+{
+    write_line(out, layout, row);
 }

@@ -1,7 +1,8 @@
 # `make test` runs tests/bridge/test_*.c too, `make test-bridge` the longer faults.c, and
 # `make bench-bridge` rates.c. All start nats-server on loopback, so `make test` leaves them out
 # where that is not installed.
-BRIDGE_TESTS := $(patsubst tests/bridge/test_%.c,$(BUILD)/tests/test_bridge_%,$(wildcard tests/bridge/test_*.c))
+BRIDGE_TESTS := $(patsubst tests/bridge/test_%.c,$(BUILD)/tests/test_bridge_%, \
+    $(wildcard tests/bridge/test_*.c))
 BRIDGE_RUNS := $(BUILD)/tests/bridge_faults $(BUILD)/tests/bridge_rates
 
 .PHONY: test-bridge bench-bridge
@@ -13,7 +14,7 @@ $(BRIDGE_TESTS) $(BRIDGE_RUNS): $(call objects,tests/bridge/world.c tests/suppor
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) -lnats -lcmocka -ljansson -pthread -o $@
 
-$(BUILD)/examples/bridge: examples/bridge/run.sh
+$(BUILD)/examples/bridge: examples/bridge/run.sh | $(PROGRAMS) $(BRIDGE)
 	install -D $< $@
 
 ifeq ($(NATS)$(if $(shell PATH="$$PATH:/usr/sbin" command -v nats-server),, with no server),yes)
@@ -22,8 +23,6 @@ test: TEST_PROGRAMS += $(BRIDGE_TESTS)
 else
 TIDY_SKIP += $(wildcard tests/bridge/*.c)
 endif
-
-$(BUILD)/examples/bridge: | $(PROGRAMS) $(BRIDGE)
 
 test-bridge: $(BUILD)/tests/bridge_faults
 	$<

@@ -99,8 +99,8 @@ static void send_bridged(struct trial *trial, void *producer)
 static double bridged_rate(struct trial *trial)
 {
     create_on_both(trial->durable ? QUEUE(.persist = LANEBUS_PERSIST_ALL) : NULL);
-    struct child *east = BRIDGE(EAST, 1, "--out", CHANNEL),
-                 *west = BRIDGE(WEST, 1, "--in", CHANNEL);
+    struct child *east = BRIDGE(EAST, 1, "--out", CHANNEL);
+    struct child *west = BRIDGE(WEST, 1, "--in", CHANNEL);
     struct lanebus_consumer *in = open_consumer(bus_at(WEST), CHANNEL);
     struct lanebus_producer *out = open_producer(bus_at(EAST), CHANNEL);
     assert_ok(lanebus_producer_set_pipelined(out, true));

@@ -3,16 +3,13 @@
 
 #include <errno.h>
 #include <math.h>
-#include <time.h>
 
 #define AWKWARD_NAME  "A b:c=d%\xc3\xa9"
 #define AWKWARD_VALUE " x\r\nNats-Msg-Id: %41\xff "
 
 static int64_t ttl_left_ms(const struct lanebus_message *message)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (message->expiry_ns - now.tv_sec * SECOND - now.tv_nsec) / MILLISECOND;
+    return (message->expiry_ns - time_on(CLOCK_BOOTTIME)) / MILLISECOND;
 }
 
 static void expect_whole_passage(struct lanebus_producer *out, struct lanebus_consumer *in)

@@ -61,5 +61,5 @@ natsSubscription *client_subscribe(const char *subject);
 /* Publishes to SUBJECT with a block of headers as it stands, however wrong. */
 void publish_raw(const char *headers, const char *payload);
 
-/* CHANNEL's only subscription has nothing left. */
+/* Waits until CHANNEL stores nothing. */
 void await_empty(enum site site);

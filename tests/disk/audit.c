@@ -67,7 +67,7 @@ static void audit_channel(struct audit *audit, struct lanebus *bus, int channel)
     assert_result(result, -EAGAIN);
 }
 
-/* No call tells a message's expiry, but a daemon writes what it has restored to a new journal. */
+/* A daemon writes what it has restored to a new journal, where each TTL must end as it did. */
 static void audit_expiries(struct audit *audit, const char *folder, int channel)
 {
     struct journal_contents contents;

@@ -1,6 +1,5 @@
 /* Judges what a daemon recovers against a workload's diary. */
-#ifndef TESTS_DISK_AUDIT_H
-#define TESTS_DISK_AUDIT_H
+#pragma once
 
 #include "tests/disk/workload.h"
 
@@ -14,5 +13,3 @@ struct recovered {
  * workload lost power. */
 struct recovered recover_and_audit(struct fixture *fixture, const struct diary *diary,
                                    size_t moment);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbered messages on CHANNEL, a persistent queue whose disk is about to let it down. */
-#ifndef TESTS_DISK_BACKLOG_H
-#define TESTS_DISK_BACKLOG_H
+#pragma once
 
 #include "tests/support/client.h"
 #include "tests/support/fixture.h"
@@ -29,5 +28,3 @@ void backlog_resume(struct backlog *backlog);
 
 /* Takes and acknowledges all, which must be every confirmed message in order. */
 void backlog_drain(struct backlog *backlog);
-
-#endif

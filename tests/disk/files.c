@@ -1,7 +1,7 @@
 #include "tests/disk/files.h"
 
 #include "shm/error.h"
-#include "tests/support/check.h"
+#include "tests/support/fixture.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,14 +24,6 @@ glob_t files_matching(const char *folder, const char *pattern)
     int result = glob(path_in(folder, pattern).text, 0, NULL, &found);
     check(result == 0 || result == GLOB_NOMATCH, "cannot list %s", folder);
     return found;
-}
-
-size_t file_count(const char *folder, const char *pattern)
-{
-    glob_t found = files_matching(folder, pattern);
-    size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
 }
 
 struct path only_file(const char *folder, const char *pattern)
@@ -76,10 +68,7 @@ void assert_file_holds(const char *path, struct bytes content)
 void folder_clear(const char *folder)
 {
     check(mkdir(folder, 0700) == 0 || errno == EEXIST, "cannot make %s", folder);
-    glob_t found = files_matching(folder, "*");
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        assert_system(unlink(found.gl_pathv[i]));
-    globfree(&found);
+    empty_folder(folder);
 }
 
 struct path journal_of(const char *folder, const char *channel, struct journal_contents *contents)

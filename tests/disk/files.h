@@ -1,6 +1,5 @@
 /* Whole files and folders. Each call fails the test instead of returning an error. */
-#ifndef TESTS_DISK_FILES_H
-#define TESTS_DISK_FILES_H
+#pragma once
 
 #include "journal/contents.h"
 
@@ -20,7 +19,6 @@ struct path path_in(const char *folder, const char *name);
 
 /* The paths of the files that match. Release them with globfree(). */
 glob_t files_matching(const char *folder, const char *pattern);
-size_t file_count(const char *folder, const char *pattern);
 
 /* Fails unless exactly one matches. */
 struct path only_file(const char *folder, const char *pattern);
@@ -34,5 +32,3 @@ void folder_clear(const char *folder);
 
 /* Loads the journal of that channel and returns its path. Release it with journal_free(). */
 struct path journal_of(const char *folder, const char *channel, struct journal_contents *contents);
-
-#endif

@@ -1,8 +1,7 @@
 /* What a power cut leaves of a state folder, worked out from a trace.
  * A write is safe once its file has been synced, and a name once the folder has. A failed sync
  * loses the writes that it covered, whatever follows. */
-#ifndef TESTS_DISK_OUTAGE_H
-#define TESTS_DISK_OUTAGE_H
+#pragma once
 
 #include "tests/disk/trace.h"
 
@@ -31,5 +30,3 @@ bool outage_next(const struct trace *trace, struct outage *outage);
 
 /* Replaces the folder's contents. */
 void outage_apply(const struct trace *trace, struct outage outage, const char *folder);
-
-#endif

@@ -1,7 +1,6 @@
 /* A small journal that a real daemon wrote, and what the format promises of a spoiled copy.
  * It is CHANNEL's, a queue, and its last batch has a transaction. */
-#ifndef TESTS_DISK_SAMPLE_H
-#define TESTS_DISK_SAMPLE_H
+#pragma once
 
 #include "tests/disk/files.h"
 #include "tests/support/fixture.h"
@@ -32,5 +31,3 @@ enum harm { CUT, BLANK_THE_REST, FLIP_A_BIT, BLANK_A_STRETCH, HARMS };
 /* Puts a spoiled copy in the sample's place, and says what must be read from it. The offset lies
  * after the header. */
 struct verdict sample_spoil(const struct sample *sample, enum harm harm, size_t offset);
-
-#endif

@@ -123,9 +123,8 @@ int renameat(int from_folder, const char *from, int to_folder, const char *to)
     if (!is_watched(to_folder))
         return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, 0);
     struct call call = naming(CALL_RENAME, status_of(from_folder, from).st_ino, to, from);
-    return finish(begin(call.kind) ? syscall(SYS_renameat2, from_folder, from, to_folder, to, 0)
-                                   : -1,
-                  call, NULL);
+    long r = begin(call.kind) ? syscall(SYS_renameat2, from_folder, from, to_folder, to, 0) : -1;
+    return finish(r, call, NULL);
 }
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
@@ -133,9 +132,8 @@ int linkat(int from_folder, const char *from, int to_folder, const char *to, int
     if (!is_watched(to_folder))
         return (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
     struct call call = naming(CALL_LINK, status_of(from_folder, from).st_ino, to, "");
-    return finish(begin(call.kind) ? syscall(SYS_linkat, from_folder, from, to_folder, to, flags)
-                                   : -1,
-                  call, NULL);
+    long r = begin(call.kind) ? syscall(SYS_linkat, from_folder, from, to_folder, to, flags) : -1;
+    return finish(r, call, NULL);
 }
 
 int unlinkat(int folder, const char *name, int flags)

@@ -2,8 +2,7 @@
  * Owners: the shim appends, and the test sets `faults`; the test resets it while no daemon runs.
  * A call is listed after it has happened and before it returns, so whatever a client has been told
  * by the time `count` is n rests on the first n calls alone. */
-#ifndef TESTS_DISK_TRACE_H
-#define TESTS_DISK_TRACE_H
+#pragma once
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -65,5 +64,3 @@ static inline size_t trace_file_of(const struct trace *trace, size_t index)
         index--;
     return index;
 }
-
-#endif

@@ -41,11 +41,7 @@ static void add_existing_file(struct trace *trace, const char *path)
 
 static void preload_shim(struct fixture *fixture, const char *trace_path)
 {
-    char folder[PATH_MAX] = "";
-    assert_system(readlink("/proc/self/exe", folder, sizeof(folder) - 1));
-    *basename(folder) = '\0';
-    fixture_set_daemon_variable(fixture, "LD_PRELOAD", path_in(folder, "disk/shim.so").text);
-    fixture_set_daemon_variable(fixture, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    fixture_preload(fixture, "tests/disk/shim.so");
     fixture_set_daemon_variable(fixture, TRACE_VARIABLE, trace_path);
     fixture->io = "epoll";
 }

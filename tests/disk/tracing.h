@@ -1,6 +1,5 @@
 /* Daemons that run with the shim. */
-#ifndef TESTS_DISK_TRACING_H
-#define TESTS_DISK_TRACING_H
+#pragma once
 
 #include "tests/disk/outage.h"
 #include "tests/support/fixture.h"
@@ -18,5 +17,3 @@ size_t trace_count(const struct trace *trace, enum call_kind kind, int error);
 
 /* Powers off, and leaves in the state folder what the outage would. */
 void suffer_outage(struct fixture *fixture, const struct trace *trace, struct outage outage);
-
-#endif

@@ -4,7 +4,6 @@
 #include "tests/support/random.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #define HOUR_MS INT64_C(3600000)
 
@@ -37,13 +36,6 @@ static void attach(struct workload *w, int channel)
         w->out[channel][i] = open_producer(w->fixture->bus, SOURCES[channel].channel);
 }
 
-static int64_t since_boot(void)
-{
-    struct timespec now;
-    assert_system(clock_gettime(CLOCK_BOOTTIME, &now));
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 /* Until it is confirmed, its latest expiry is its TTL. */
 static void send_one(struct workload *w, int channel, struct lanebus_producer *out, int priority,
                      size_t size)
@@ -58,7 +50,7 @@ static void send_one(struct workload *w, int channel, struct lanebus_producer *o
         .priority = priority,
         .size = size,
         .has_property = random_below(&w->seed, 2),
-        .earliest_expiry = ttl_ms ? since_boot() + ttl_ms * MILLISECOND : INT64_MAX,
+        .earliest_expiry = ttl_ms ? time_on(CLOCK_BOOTTIME) + ttl_ms * MILLISECOND : INT64_MAX,
         .latest_expiry = ttl_ms ? ttl_ms * MILLISECOND : INT64_MAX,
         .sent = w->trace->count,
         .confirmed = NOT_YET,
@@ -83,7 +75,7 @@ static void note_confirmed(struct workload *w, size_t first, unsigned transactio
         entry->confirmed = moment;
         entry->transaction = transaction;
         if (entry->latest_expiry != INT64_MAX)
-            entry->latest_expiry += since_boot();
+            entry->latest_expiry += time_on(CLOCK_BOOTTIME);
     }
 }
 
@@ -156,10 +148,9 @@ void workload_run(struct fixture *fixture, const struct trace *trace, uint64_t s
     struct workload w = { fixture, trace, diary, seed };
     *diary = (struct diary){ 0 };
     for (int channel = 0; channel < CHANNELS; channel++) {
-        assert_ok(lanebus_channel_create(
-            fixture->bus, SOURCES[channel].channel,
-            SETTINGS(.kind = channel == ON_QUEUE ? LANEBUS_QUEUE : LANEBUS_TOPIC,
-                     .persist = LANEBUS_PERSIST_ALL)));
+        enum lanebus_kind kind = channel == ON_QUEUE ? LANEBUS_QUEUE : LANEBUS_TOPIC;
+        assert_ok(lanebus_channel_create(fixture->bus, SOURCES[channel].channel,
+                                         SETTINGS(.kind = kind, .persist = LANEBUS_PERSIST_ALL)));
         attach(&w, channel);
         diary->opened[channel] = trace->count;
         mix_traffic(&w, channel);

@@ -1,7 +1,6 @@
 /* Traffic on a queue and on a topic's named subscription, with a diary of what the clients had been
  * told at each moment of a trace. */
-#ifndef TESTS_DISK_WORKLOAD_H
-#define TESTS_DISK_WORKLOAD_H
+#pragma once
 
 #include "tests/disk/tracing.h"
 
@@ -19,7 +18,7 @@ extern const struct source SOURCES[CHANNELS];
 struct entry {
     int channel, priority;
     size_t size;
-    bool has_property;                      /* "index", its index as text */
+    bool has_property;                      /* "index", with that value */
     unsigned transaction;                   /* 0 for none */
     int64_t earliest_expiry, latest_expiry; /* on CLOCK_BOOTTIME; INT64_MAX without a TTL */
 
@@ -38,5 +37,3 @@ void workload_run(struct fixture *fixture, const struct trace *trace, uint64_t s
                   struct diary *diary);
 
 struct lanebus_consumer *open_source(struct lanebus *bus, int channel);
-
-#endif

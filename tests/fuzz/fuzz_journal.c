@@ -13,7 +13,7 @@ static void repair_checksums(uint8_t *data, size_t size)
     header->checksum = journal_header_checksum(header);
     for (size_t offset = sizeof *header; offset + sizeof(struct journal_record) <= size;) {
         struct journal_record *record = (struct journal_record *)(data + offset);
-        size_t footprint = sizeof *record + journal_padded(record->size);
+        size_t footprint = journal_footprint(record);
         bool is_record = record->type >= JOURNAL_DESCRIPTION && record->type <= JOURNAL_BATCH_END &&
                          footprint <= size - offset;
         if (is_record)

@@ -65,9 +65,8 @@ static void rebuild(struct lanebus_properties *built, const struct lanebus_prope
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct lanebus_properties built;
-    const struct lanebus_message message = { .data = data,
-                                             .properties_size =
-                                                 MIN(size, LANEBUS_PROPERTIES_SIZE_MAX) };
+    size = MIN(size, LANEBUS_PROPERTIES_SIZE_MAX);
+    const struct lanebus_message message = { .data = data, .properties_size = size };
     struct lanebus_property property;
     size_t position = 0;
     int r;

@@ -12,8 +12,8 @@
 static void check_settings(const struct lanebus_settings *defaults, struct lanebus_settings stated)
 {
     require(settings_check(&stated) == 0);
-    struct lanebus_settings whole = settings_resolve(defaults, &stated),
-                            again = { .size = sizeof again };
+    struct lanebus_settings whole = settings_resolve(defaults, &stated);
+    struct lanebus_settings again = { .size = sizeof again };
     for (size_t i = 0; settings_info(i); i++) {
         char text[LANEBUS_SETTING_TEXT_SIZE];
         lanebus_settings_format(&whole, i, text);

@@ -170,9 +170,8 @@ void rig_open(void)
     snprintf(rig.bus_folder, sizeof rig.bus_folder, "%s/bus", rig.folder);
     time_passed = 0;
     start_daemon();
-    struct lanebus_options options = {
-        .size = sizeof options, .directory = rig.bus_folder, .timeout_ns = 3600 * NS_PER_S
-    }; /* libFuzzer has the limit */
+    struct lanebus_options options = { .size = sizeof options, .directory = rig.bus_folder };
+    options.timeout_ns = 3600 * NS_PER_S; /* libFuzzer has the limit */
     require(lanebus_connect(&options, &rig.bus) == 0);
 }
 

@@ -1,6 +1,5 @@
 /* The real daemon on a private bus, in the thread of its clients: it takes a turn whenever the
- * library would wait for it. All its files, shared memory included, are in one folder in $TMPDIR.
- */
+ * library would wait for it. All its files and its shared memory are in one folder in $TMPDIR. */
 #pragma once
 
 #include "daemon/server.h"
@@ -18,9 +17,10 @@ extern _Thread_local bool rig_is_in_daemon;
 /* Makes the folder if need be, and writes a file there for the next daemon to find. */
 void rig_put_file(const char *name, const void *data, size_t size);
 
-/* Starts a daemon and connects `bus`. Closing empties the folder, and fails if a descriptor leaked.
- */
+/* Starts a daemon and connects `bus`. */
 void rig_open(void);
+
+/* Empties the folder, and fails if a descriptor has leaked. */
 void rig_close(void);
 
 /* The daemon serves one request of each connection, and its timers. */

@@ -30,8 +30,8 @@ void actor_light_fuse(struct actor *actor)
     struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal };
     assert_system(timer_create(CLOCK_MONOTONIC, &event, &timer));
     has_timer = true;
-    struct itimerspec when = { .it_value.tv_nsec =
-                                   5000 + (long)random_below(&actor->random, 50000) };
+    long delay_ns = 5000 + (long)random_below(&actor->random, 50000);
+    struct itimerspec when = { .it_value.tv_nsec = delay_ns };
     assert_system(timer_settime(timer, 0, &when, NULL));
 }
 

@@ -85,8 +85,8 @@ static void tally_seat(struct tally *tally, const struct book *book, unsigned in
         const struct entry *entry = &book->seats[seat].entries[i];
         enum fate fate = load(&entry->fate);
         unsigned marks = load(&account->marks[seat][i]);
-        bool is_certain = i >= account->not_after[seat],
-             is_possible = i >= account->not_before[seat];
+        bool is_certain = i >= account->not_after[seat];
+        bool is_possible = i >= account->not_before[seat];
         check(!marks || fate == IN_DOUBT || (fate == STORED && is_possible),
               "subscription %u got message %u of seat %u, which was not sent to it (fate %d)",
               index, i, seat, fate);

@@ -19,14 +19,14 @@
 #define HEAP_SLACK 768
 
 static const char *const names[GAUGES] = {
-    "daemon's own memory, KiB",
-    "daemon's descriptors",
-    "daemon's threads",
-    "files in the bus folder",
-    "journals",
-    "objects in tmpfs",
-    "journals, KiB",
-    "tmpfs, KiB",
+    [MEMORY_KIB] = "daemon's own memory, KiB",
+    [DESCRIPTORS] = "daemon's descriptors",
+    [THREADS] = "daemon's threads",
+    [BUS_FILES] = "files in the bus folder",
+    [JOURNALS] = "journals",
+    [SHM_OBJECTS] = "objects in tmpfs",
+    [JOURNALS_KIB] = "journals, KiB",
+    [TMPFS_KIB] = "tmpfs, KiB",
 };
 
 struct usage {
@@ -67,8 +67,7 @@ static uint64_t private_memory(pid_t pid)
     return kib;
 }
 
-/* Leaves out the worker that the kernel keeps for a thread that has once written through io_uring.
- */
+/* Leaves out the worker that the kernel keeps for a thread that has written through io_uring. */
 static uint64_t own_thread_count(pid_t pid)
 {
     char pattern[64];
@@ -105,27 +104,27 @@ static bool measure(struct fixture *fixture, uint64_t now[GAUGES])
              (uintmax_t)folder.st_ino);
     struct usage tmpfs = measure_files(objects, "*"), state = measure_files(fixture->state, "/*");
     pid_t pid = fixture->daemon->pid;
-    now[MEMORY] = private_memory(pid);
+    now[MEMORY_KIB] = private_memory(pid);
     now[DESCRIPTORS] = descriptor_count(pid);
     now[THREADS] = own_thread_count(pid);
     /* The daemon leaves the socket of a dead client for a few seconds. */
     now[BUS_FILES] = measure_files(fixture->directory, "/{*,channels/*}").files +
                      measure_files(fixture->directory, "/bells/*").old_files;
     now[JOURNALS] = state.files;
-    now[JOURNAL] = state.kib;
+    now[JOURNALS_KIB] = state.kib;
     now[SHM_OBJECTS] = tmpfs.files;
-    now[TMPFS] = tmpfs.kib;
+    now[TMPFS_KIB] = tmpfs.kib;
     return is_quiet;
 }
 
 static uint64_t limit_of(const struct growth *growth, enum gauge gauge)
 {
-    if (gauge == JOURNAL || gauge == TMPFS)
-        return gauge == JOURNAL ? JOURNAL_CEILING : TMPFS_CEILING;
+    if (gauge == JOURNALS_KIB || gauge == TMPFS_KIB)
+        return gauge == JOURNALS_KIB ? JOURNAL_CEILING : TMPFS_CEILING;
     /* A sanitizer keeps freed memory aside, and looks for leaks itself when the daemon exits. */
-    if (growth->samples == 0 || (gauge == MEMORY && SANITIZED))
+    if (growth->samples == 0 || (gauge == MEMORY_KIB && SANITIZED))
         return UINT64_MAX;
-    return growth->least[gauge] + (gauge == MEMORY ? HEAP_SLACK : 0);
+    return growth->least[gauge] + (gauge == MEMORY_KIB ? HEAP_SLACK : 0);
 }
 
 void growth_sample(struct growth *growth, struct fixture *fixture)

@@ -4,14 +4,14 @@
 #include "tests/support/fixture.h"
 
 enum gauge {
-    MEMORY,
+    MEMORY_KIB,
     DESCRIPTORS,
     THREADS,
     BUS_FILES,
     JOURNALS,
     SHM_OBJECTS,
-    JOURNAL,
-    TMPFS,
+    JOURNALS_KIB,
+    TMPFS_KIB,
     GAUGES
 };
 

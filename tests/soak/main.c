@@ -156,8 +156,8 @@ static void print_progress(bool has_sampled)
            " pauses, %" PRIu64 " daemon restarts",
            seconds_so_far(), t->sent, t->delivered, t->kills, t->pauses, t->daemon_restarts);
     if (has_sampled)
-        printf("; daemon %" PRIu64 " KiB, tmpfs %" PRIu64 " KiB", soak.growth.last[MEMORY],
-               soak.growth.last[TMPFS]);
+        printf("; daemon %" PRIu64 " KiB, tmpfs %" PRIu64 " KiB", soak.growth.last[MEMORY_KIB],
+               soak.growth.last[TMPFS_KIB]);
     putchar('\n');
 }
 

@@ -193,16 +193,9 @@ static void choose_manner(struct sender *sender)
     }
     /* A short wait for the disk would leave the send in doubt. */
     int64_t short_wait = journals || one_in(random, 2) ? 0 : MILLISECOND;
-    verify_ok(actor, lanebus_producer_set_timeout(producer, one_in(random, 4) ? short_wait
-                                                                              : LANEBUS_FOREVER));
+    int64_t timeout_ns = one_in(random, 4) ? short_wait : LANEBUS_FOREVER;
+    verify_ok(actor, lanebus_producer_set_timeout(producer, timeout_ns));
     sender->qos = lanebus_producer_qos(producer);
-}
-
-static int64_t cpu_time(void)
-{
-    struct timespec time;
-    assert_system(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
-    return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 static bool may_send(const struct sender *sender)
@@ -214,7 +207,7 @@ static bool may_send(const struct sender *sender)
 static void send_burst(struct sender *sender)
 {
     struct actor *actor = sender->actor;
-    int64_t start = cpu_time();
+    int64_t start = time_on(CLOCK_THREAD_CPUTIME_ID);
     choose_manner(sender);
     uint32_t number = load(&sender->seat->begun);
     bool syncs = sender->qos.delivery_mode == LANEBUS_PERSISTENT &&
@@ -226,7 +219,7 @@ static void send_burst(struct sender *sender)
     }
     if (sender->qos.delivery_mode == LANEBUS_PERSISTENT && one_in(sender->random, 8))
         verify_ok(actor, lanebus_flush(sender->producer, LANEBUS_FOREVER));
-    int64_t rest = (cpu_time() - start) * actor->plan->rest;
+    int64_t rest = (time_on(CLOCK_THREAD_CPUTIME_ID) - start) * actor->plan->rest;
     let_time_pass(MIN(rest, 50 * MILLISECOND));
 }
 

@@ -277,7 +277,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return place->level > 0 ? remove(path) : 0;
 }
 
-static void empty_folder(const char *path)
+void empty_folder(const char *path)
 {
     assert_system(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 }

@@ -96,5 +96,6 @@ size_t descriptor_count(pid_t pid);
 size_t thread_count(pid_t pid);
 size_t sleep_count(pid_t pid); /* how often its present threads have gone to sleep */
 size_t count_files(const char *folder, const char *files); /* that match a pattern */
+void empty_folder(const char *path);
 
 #endif
