@@ -112,13 +112,6 @@ int producer_check_unbound(const struct lanebus_producer *producer)
     return producer_check_original(producer);
 }
 
-int producer_check_unreserved(const struct lanebus_producer *producer)
-{
-    if (producer->reservation.draft.tail)
-        return error_set(-EBUSY, "a reservation is open; commit or abort it first");
-    return 0;
-}
-
 const char *lanebus_producer_channel(const struct lanebus_producer *producer)
 {
     if (producer->unbound)

@@ -46,12 +46,12 @@ struct lanebus_producer {
 /* Gives a new handle what does not depend on a channel. */
 void producer_set_defaults(struct lanebus_producer *producer);
 
-/* Each fails with the error of a call that needs such a producer. The first is not inherited by a
- * fork, and the next two include that. */
+/* Each fails unless it is such a producer, and was not inherited by a fork. */
 int producer_check_original(const struct lanebus_producer *producer);
 int producer_check_bound(const struct lanebus_producer *producer);
 int producer_check_unbound(const struct lanebus_producer *producer);
-int producer_check_unreserved(const struct lanebus_producer *producer);
+
+#define error_reserving() error_set(-EBUSY, "a reservation is open; commit or abort it first")
 
 /* ---- qos.c ---- */
 

@@ -51,7 +51,7 @@ static int check_ready(struct lanebus_producer *producer, const struct lanebus_q
     if (unlikely(!producer->attachment))
         return producer_check_bound(producer);
     if (unlikely(producer->reservation.draft.tail))
-        return producer_check_unreserved(producer);
+        return error_reserving();
     if (unlikely(load_relaxed(&writer->signals->epoch) != writer->admission.epoch))
         producer_refresh(producer, true);
     /* An unbound producer's own mode has yet to meet this channel. */

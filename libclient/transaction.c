@@ -104,7 +104,7 @@ static int check_state(const struct lanebus_producer *producer, bool in_transact
     if (producer->in_transaction != in_transaction)
         return in_transaction ? error_set(-EINVAL, "no transaction is open")
                               : error_set(-EALREADY, "a transaction is open already");
-    return producer_check_unreserved(producer);
+    return producer->reservation.draft.tail ? error_reserving() : 0;
 }
 
 int lanebus_transaction_begin(struct lanebus_producer *producer)

@@ -5,7 +5,7 @@
 
 #include "shm/base.h"
 
-#define MAX_DIGITS 19
+#define MAX_DIGITS 19 /* so many fit in 64 bits */
 
 const struct unit plain_counts[] = { { "", 1 }, { 0 } };
 
@@ -55,10 +55,29 @@ bool unit_lookup(const char *text, const struct unit *units, int64_t *value)
     return false;
 }
 
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    for (uint64_t rest; b; a = b, b = rest)
+        rest = a % b;
+    return a;
+}
+
+/* amount / divisor of a unit, exactly: a double would turn "0.07s" into something not whole. */
+static bool scale(uint64_t amount, uint64_t divisor, int64_t unit, int64_t *value)
+{
+    uint64_t times = MAX(unit, 1), parts = MAX(-unit, 1), common = common_divisor(times, divisor);
+    divisor /= common;
+    int64_t product;
+    if (amount % divisor != 0 || amount / divisor % parts != 0 ||
+        __builtin_mul_overflow(amount / divisor / parts, times / common, &product))
+        return false;
+    *value = product;
+    return true;
+}
+
 bool quantity_parse(const char *text, const struct unit *units, int64_t *value)
 {
-    /* Exact arithmetic: a double would turn "0.07s" into something that is not whole. */
-    unsigned __int128 amount = 0, divisor = 1;
+    uint64_t amount = 0, divisor = 1;
     unsigned digits = 0;
     /* In a bare count, "1.000" may mean a thousand, so it is refused rather than guessed at. */
     bool point_allowed = units != plain_counts, after_point = false;
@@ -79,14 +98,7 @@ bool quantity_parse(const char *text, const struct unit *units, int64_t *value)
     if (digits == 0 || (after_point && amount && !*text) ||
         !(unit_lookup(text, units, &unit) || (amount == 0 && !*text)))
         return false;
-    if (unit > 0)
-        amount *= unit;
-    else
-        divisor *= -unit;
-    if (amount % divisor != 0 || amount / divisor > INT64_MAX)
-        return false;
-    *value = (int64_t)(amount / divisor);
-    return true;
+    return scale(amount, divisor, unit, value);
 }
 
 void quantity_format(int64_t value, const struct unit *units, char *text, size_t size)

@@ -87,6 +87,11 @@ static int read_header(struct walker *walker, const struct channel *channel, uin
     return AT_RECORD;
 }
 
+static bool may_pass_gate(const struct walker *walker, enum transaction_phase phase)
+{
+    return phase == TRANSACTION_COMMITTED || (phase == TRANSACTION_PREPARED && walker->is_journal);
+}
+
 /* Loads a record's word, as 0 if it waits for its transaction. */
 static uint64_t load_word(const struct walker *walker, const struct channel *channel)
 {
@@ -94,13 +99,11 @@ static uint64_t load_word(const struct walker *walker, const struct channel *cha
     uint64_t word = load_unpinned(walker->at); /* [filled] partner: tail_commit() */
     /* The gate is taken off before the next transaction begins, so a few turns settle it. */
     for (unsigned turn = 0; unlikely(word & RECORD_GATED); turn++) {
-        uint64_t before = load_acquire(transaction), phase = before % TRANSACTION_PHASES;
+        uint64_t before = load_acquire(transaction);
         word = load_unpinned(walker->at);
-        bool is_open =
-            phase == TRANSACTION_COMMITTED || (phase == TRANSACTION_PREPARED && walker->is_journal);
         if ((word & RECORD_GATED) &&
             (load_acquire(transaction) == before || turn > TRANSACTION_PHASES))
-            return is_open ? word : 0;
+            return may_pass_gate(walker, before % TRANSACTION_PHASES) ? word : 0;
     }
     return word;
 }
