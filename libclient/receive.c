@@ -78,8 +78,8 @@ ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_
     return receive_any(consumer, message, time_ns, is_deadline);
 }
 
-int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
-                    int64_t timeout_ns)
+LINE_ALIGNED int lanebus_receive(struct lanebus_consumer *consumer, struct lanebus_message *message,
+                                 int64_t timeout_ns)
 {
     return receive_one(consumer, message, timeout_ns, false);
 }

@@ -90,8 +90,9 @@ ALWAYS_INLINE int send_plain(struct lanebus_producer *producer, const void *data
 }
 
 /* The compiler makes the most of each of these three cases. */
-static NOINLINE int send_small(struct lanebus_producer *producer, const void *data, size_t size,
-                               const struct lanebus_qos *qos, struct tail *tail)
+static NOINLINE LINE_ALIGNED int send_small(struct lanebus_producer *producer, const void *data,
+                                            size_t size, const struct lanebus_qos *qos,
+                                            struct tail *tail)
 {
     ASSUME(is_small(size));
     return send_plain(producer, data, size, qos, tail, clock_ns(CLOCK_REALTIME_COARSE));

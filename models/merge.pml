@@ -200,11 +200,11 @@ inline look_for_news(least) {
 inline merge_take() {
     atomic {
         ticket_limit = 0;
-        find_first(best);
-        stays = first != NONE && has_message(first) && (best == NONE || precedes(first, best)) &&
-                (!has_idle_equal || is_vouched);
-        best = 0;
-        when(!stays && first != NONE) put_back(first); first = NONE fi
+        stays = first != NONE && has_message(first);
+        when(first != NONE) put_back(first) fi;
+        find_first(first);
+        stays = stays && (!has_idle_equal || is_vouched);
+        when(!stays) first = NONE fi
     };
     when(stays) look_for_news(rank(first) + 1) fi;
     if

@@ -27,16 +27,23 @@ static inline void heap_push(struct heap *heap, struct heap_entry entry)
     heap->entries[hole] = entry;
 }
 
-static inline struct heap_entry heap_pop(struct heap *heap)
+/* Takes out the least, and puts `entry` in. */
+static inline void heap_replace(struct heap *heap, struct heap_entry entry)
 {
-    struct heap_entry *entries = heap->entries, least = entries[0], last = entries[--heap->count];
-    uint32_t hole = 0;
-    for (uint32_t child = 1; child < heap->count; hole = child, child = 2 * hole + 1) {
-        child += child + 1 < heap->count && heap_before(entries[child + 1], entries[child]);
-        if (!heap_before(entries[child], last))
+    struct heap_entry *entries = heap->entries;
+    uint32_t hole = 0, count = heap->count;
+    for (uint32_t child = 1; child < count; hole = child, child = 2 * hole + 1) {
+        child += child + 1 < count && heap_before(entries[child + 1], entries[child]);
+        if (!heap_before(entries[child], entry))
             break;
         entries[hole] = entries[child];
     }
-    entries[hole] = last;
+    entries[hole] = entry;
+}
+
+static inline struct heap_entry heap_pop(struct heap *heap)
+{
+    struct heap_entry least = heap->entries[0], last = heap->entries[--heap->count];
+    heap_replace(heap, last);
     return least;
 }

@@ -148,10 +148,17 @@ int merge_take(struct merge *merge, struct source **taken)
     if (!source)
         return choose(merge, taken);
     int r = peek(merge, source);
-    if (r > 0 && (!merge->ready.count || heap_before(front_of(source), merge->ready.entries[0])) &&
-        is_vouched(merge, source) && merge_idle_from(merge, source->rank + 1) &&
-        merge_is_current(merge))
-        return 0;
+    if (r > 0) {
+        bool stays = !merge->ready.count || heap_before(front_of(source), merge->ready.entries[0]);
+        struct source *first = stays ? source : first_ready(merge);
+        if (is_vouched(merge, first) && merge_idle_from(merge, first->rank + 1) &&
+            merge_is_current(merge)) {
+            if (!stays)
+                heap_replace(&merge->ready, front_of(source));
+            *taken = first;
+            return 0;
+        }
+    }
     *taken = NULL;
     r = file(merge, source, r);
     return r < 0 ? r : choose(merge, taken);

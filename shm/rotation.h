@@ -1,5 +1,5 @@
 /* The usual case of when-full=oldest: one producer goes on sending into one ring, behind a consumer
- * that has stalled, and each message takes the place of one.
+ * that has stalled, and each message takes the place of the oldest.
  *
  * That needs no census. The ring holds all that is stored, and while the epoch stays there is no
  * other producer, and no subscription but the slowest that could take a lease. So the count is
@@ -23,23 +23,15 @@ struct rotation {
     size_t size_limit; /* a message below it needs no extent, and is not too large */
 };
 
-/* Drops the oldest message if that is needed, and is enough, to make room for one of `size` bytes.
- * False: it takes a census to tell. */
-ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct channel *channel,
-                                      size_t size, struct drop_count *drops)
+/* False if the oldest message is not plain, or if a peer has moved the floor. */
+ALWAYS_INLINE bool rotation_drop_oldest(const struct rotation *rotation, struct channel *channel,
+                                        struct drop_count *drops)
 {
-    if (unlikely(size >= rotation->size_limit) ||
-        unlikely(load_relaxed(rotation->cursor) != rotation->cursor_word))
-        return false;
     struct walker *front = rotation->front;
-    const char *at = front->at;
-    struct position start = front->position, end = position_load(rotation->tail);
-    uint64_t word = load_unpinned(at), bytes = end.bytes - start.bytes + size;
-    const char *next = at + record_plain_footprint(record_size(word));
-    bool is_needed =
-        likely(end.seq - start.seq == rotation->capacity.seq) || bytes > rotation->capacity.bytes;
-    if (unlikely(!record_is_plain(word) || next >= front->end || !is_needed ||
-                 bytes - record_size(word) > rotation->capacity.bytes))
+    struct position start = front->position;
+    uint64_t word = load_unpinned(front->at);
+    const char *next = front->at + record_plain_footprint(record_size(word));
+    if (unlikely(!record_is_plain(word) || next >= front->end))
         return false;
 
     /* If the floor is still there, the block was the ring's when that header was read. */
@@ -57,5 +49,21 @@ ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct ch
     front->position = (struct position){ start.seq + 1, start.bytes + record_size(word) };
     front->word = 0;
     __builtin_prefetch(next + ROTATION_READ_AHEAD);
+    return true;
+}
+
+/* Drops what it takes to make room for a message of `size` bytes. False: only a census can go on.
+ */
+ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct channel *channel,
+                                      size_t size, struct drop_count *drops)
+{
+    if (unlikely(size >= rotation->size_limit) ||
+        unlikely(load_relaxed(rotation->cursor) != rotation->cursor_word))
+        return false;
+    const struct position *start = &rotation->front->position, end = position_load(rotation->tail);
+    while (end.seq - start->seq >= rotation->capacity.seq ||
+           end.bytes - start->bytes + size > rotation->capacity.bytes)
+        if (!rotation_drop_oldest(rotation, channel, drops))
+            return false;
     return true;
 }

@@ -72,7 +72,8 @@ static uint64_t stretch_length(const struct writer *writer, const struct tail *t
     uint64_t share = MIN(budget.seq * RECORD_ALIGN, budget.bytes) /
                      __builtin_popcount(channel_lanes(writer->admission.slot) | tail->lane_bit);
     uint64_t space = tail->end - tail->at - RECORD_OVERHEAD_MAX;
-    return MIN(MIN(share, space), writer->channel->geometry.max_message_size) / RECORD_ALIGN * RECORD_ALIGN;
+    return MIN(MIN(share, space), writer->channel->geometry.max_message_size) / RECORD_ALIGN *
+           RECORD_ALIGN;
 }
 
 /* Pays for a stretch that starts with an admitted message, or else for that message alone. */
@@ -181,6 +182,8 @@ static int claim_block(struct writer *writer, const struct tail *tail, uint32_t 
         r = lap_claim(writer->channel, writer->slot, span, writer->distance);
     if (r == -ENOSPC && (r = retention_release(census, KEEP_ONLY_STORED)) == 0)
         r = lap_claim(writer->channel, writer->slot, span, writer->distance);
+    if (r == -EBADMSG) /* a rotation's walker may be astray */
+        admission_forget(&writer->admission);
     return r;
 }
 
@@ -194,7 +197,7 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
     uint32_t needed = size < channel_unit_size(channel) / 8 ? 1 : CHAIN_SPAN_MAX;
     bool is_fast = tail->at && lap_is_long(channel) && !channel->geometry.realtime;
     uint32_t span = is_fast ? CHAIN_SPAN_MAX : needed;
-    
+
     int unit = claim_block(writer, tail, span);
     if (unit == -ENOSPC && span > needed)
         unit = claim_block(writer, tail, span = needed);

@@ -113,22 +113,18 @@ static void a_rotation_drops_only_what_the_limit_of_bytes_needs(void **state)
 {
     static const struct {
         size_t size;
-        bool rotates;
         uint64_t dropped;
-    } steps[] = {
-        { 196, true, 1 }, /* to the last byte */
-        { 101, false, 2 },
-        { 99, false, 0 },
-        { 100, false, 1 },
-    };
+    } steps[] = { { 196, 1 } /* to the last byte */, { 101, 2 }, { 99, 0 }, { 100, 1 } };
     struct full f = open_limited(state, 1000, holding);
     start_rotating(&f);
     assert_int_equal(evicted(&f), f.sent - 4096 / SIZE);
+    unsigned rotations = 0;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         uint64_t before = evicted(&f);
-        assert_int_equal(rotates(&f, steps[i].size), steps[i].rotates);
+        rotations += rotates(&f, steps[i].size);
         assert_int_equal(evicted(&f) - before, steps[i].dropped);
     }
+    assert_int_equal(rotations, COUNT_OF(steps));
 }
 
 static void bytes_that_a_rotation_has_used_are_in_no_budget(void **state)
@@ -155,7 +151,9 @@ static void an_aborted_reservation_leaves_its_room_to_the_next_send(void **state
     struct draft draft;
     assert_ok(lab_draft(f.writer, LANE, SIZE, 0, &draft));
     writer_abandon(f.writer, &draft);
-    assert_false(rotates(&f, SIZE));
+    uint64_t before = evicted(&f);
+    rotates(&f, SIZE);
+    assert_int_equal(evicted(&f), before);
     expect_newest(&f, f.stalled, LIMIT);
 }
 
