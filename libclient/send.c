@@ -23,11 +23,16 @@ ALWAYS_INLINE void copy_both_ends(char *to, const char *from, size_t size, size_
     memcpy(to, from, each);
 }
 
+ALWAYS_INLINE void copy_any(char *to, const char *from, size_t size)
+{
+    memcpy(to, size ? from : "", size); /* an empty part may have no address */
+}
+
 /* A call to memcpy() costs more than a small copy, mostly in the registers that it spoils. */
 ALWAYS_INLINE void copy(char *to, const char *from, size_t size)
 {
     if (!is_small(size))
-        memcpy(to, size ? from : "", size); /* an empty part may have no address */
+        copy_any(to, from, size);
     else if (size > 64)
         copy_both_ends(to, from, size, 64);
     else if (size > 32)
@@ -57,13 +62,12 @@ NOINLINE int lanebus_send_gather(struct lanebus_producer *producer, const struct
         return r < 0 ? r : writer_count_unsent(writer, r);
     char *payload = begun.draft.payload;
     for (size_t i = 0; i < count; payload += parts[i++].iov_len)
-        copy(payload, parts[i].iov_base, parts[i].iov_len);
+        copy_any(payload, parts[i].iov_base, parts[i].iov_len);
     return sending_finish(producer, &begun, size, writer_clock(writer));
 }
 
-static NOINLINE __attribute__((cold)) int send_any(struct lanebus_producer *producer,
-                                                   const void *data, size_t size,
-                                                   const struct lanebus_qos *qos)
+static NOINLINE COLD int send_any(struct lanebus_producer *producer, const void *data, size_t size,
+                                  const struct lanebus_qos *qos)
 {
     return lanebus_send_gather(producer, &(struct iovec){ (void *)data, size }, 1, qos);
 }

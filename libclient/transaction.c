@@ -34,7 +34,7 @@ static struct position largest_transaction(const struct lanebus_producer *produc
                               g->max_bytes + (reserve ? g->max_message_size : 0) };
 }
 
-static int map_staging(struct lanebus_producer *producer)
+static COLD int map_staging(struct lanebus_producer *producer)
 {
     struct position most = largest_transaction(producer, SETTING_COUNT_MAX);
     size_t size =

@@ -7,8 +7,8 @@
 #include "shm/eviction.h"
 #include "shm/subscription.h"
 
-void admission_init(struct admission *admission, struct channel *channel, uint32_t slot,
-                    struct carver *memory)
+COLD void admission_init(struct admission *admission, struct channel *channel, uint32_t slot,
+                         struct carver *memory)
 {
     *admission = (struct admission){ .slot = &channel->slots[slot] };
     census_init(&admission->census, channel, channel->geometry.max_producers, memory);
@@ -24,7 +24,7 @@ struct lanebus_qos admission_default_qos(const struct channel *channel)
                                  .ttl_ms = (int64_t)MIN(ttl_ms, LANEBUS_TTL_MAX_MS) };
 }
 
-void admission_reload(struct admission *admission)
+COLD void admission_reload(struct admission *admission)
 {
     const struct channel *channel = admission->census.channel;
     const struct channel_header *header = channel->header;
@@ -161,8 +161,9 @@ static void try_to_rotate(struct admission *admission, const struct demand *dema
     const struct ring_count *count = census_count(census, ring);
     bool next_would_fit = admission->budget.seq > 1 && admission->budget.bytes >= 2 * demand->size;
     if (admission->settings.when_full != LANEBUS_FULL_OLDEST || next_would_fit ||
-        channel->geometry.confirm || census->total.seq == 0 ||
-        census->total.seq != census_stored(count).seq || others_may_lease(channel, count->laggard))
+        channel->geometry.confirm || load_relaxed(&channel_ring(channel, ring)->has_ttl) ||
+        census->total.seq == 0 || census->total.seq != census_stored(count).seq ||
+        others_may_lease(channel, count->laggard))
         return;
 
     struct rotation rotation = {
@@ -282,7 +283,7 @@ void admission_count_discard(struct admission *admission)
         channel_new_epoch(channel);
 }
 
-int admission_refuse(struct admission *admission, int code)
+COLD int admission_refuse(struct admission *admission, int code)
 {
     const struct census *census = &admission->census;
     const struct channel *channel = census->channel;

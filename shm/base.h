@@ -22,6 +22,7 @@
 #define ASSUME(x)       ((x) ? (void)0 : __builtin_unreachable())
 #define ALWAYS_INLINE   static inline __attribute__((always_inline))
 #define LINE_ALIGNED    __attribute__((aligned(CACHE_LINE))) /* or its speed varies by a fifth */
+#define COLD            __attribute__((cold))
 #define FLATTEN         __attribute__((flatten))
 #define NOINLINE        __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

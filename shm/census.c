@@ -9,8 +9,8 @@
 
 #define MANY_LEASES 1024
 
-void census_init(struct census *census, struct channel *channel, uint32_t slots,
-                 struct carver *memory)
+COLD void census_init(struct census *census, struct channel *channel, uint32_t slots,
+                      struct carver *memory)
 {
     uint32_t rings = slots * LANES;
     *census = (struct census){ .channel = channel,
@@ -285,7 +285,7 @@ uint64_t census_drop(struct census *census, uint32_t ring, struct drop_count *dr
     return dropped;
 }
 
-uint32_t census_slowest(const struct census *census)
+COLD uint32_t census_slowest(const struct census *census)
 {
     uint32_t slowest = 0;
     uint64_t most = 0;

@@ -3,7 +3,7 @@
 /* Further than any two tickets are apart. */
 #define ALL_TICKETS (UINT64_C(1) << 62)
 
-void merge_init(struct merge *merge, struct channel *channel, struct carver *memory)
+COLD void merge_init(struct merge *merge, struct channel *channel, struct carver *memory)
 {
     uint32_t slots = channel->geometry.max_producers, rings = slots * LANES;
     *merge = (struct merge){ .signals = channel->signals, .channel = channel };

@@ -153,7 +153,7 @@ static bool find_run(const struct channel *channel, uint32_t span, uint32_t *sta
     return false;
 }
 
-static int back_units(struct channel *channel, uint32_t end)
+static COLD int back_units(struct channel *channel, uint32_t end)
 {
     uint32_t backed = pool_backed_units(channel);
     if (end <= backed)

@@ -1,5 +1,5 @@
-/* The usual case of when-full=oldest: one producer goes on sending into one ring, behind a consumer
- * that has stalled, and each message takes the place of the oldest.
+/* The usual case of when-full=oldest: one producer goes on sending into one ring, with no TTL,
+ * behind a consumer that has stalled, and each message takes the place of the oldest.
  *
  * That needs no census. The ring holds all that is stored, and while the epoch stays there is no
  * other producer, and no subscription but the slowest that could take a lease. So the count is
@@ -23,16 +23,16 @@ struct rotation {
     size_t size_limit; /* a message below it needs no extent, and is not too large */
 };
 
-/* False if the oldest message is not plain, or if a peer has moved the floor. */
-ALWAYS_INLINE bool rotation_drop_oldest(const struct rotation *rotation, struct channel *channel,
-                                        struct drop_count *drops)
+/* Returns its size, or -1 if it is not plain or a peer has moved the floor. */
+ALWAYS_INLINE int64_t rotation_drop_oldest(const struct rotation *rotation, struct channel *channel,
+                                           struct drop_count *drops)
 {
     struct walker *front = rotation->front;
     struct position start = front->position;
     uint64_t word = load_unpinned(front->at);
     const char *next = front->at + record_plain_footprint(record_size(word));
     if (unlikely(!record_is_plain(word) || next >= front->end))
-        return false;
+        return -1;
 
     /* If the floor is still there, the block was the ring's when that header was read. */
     drop_declare(drops, 1);
@@ -40,7 +40,7 @@ ALWAYS_INLINE bool rotation_drop_oldest(const struct rotation *rotation, struct 
     if (unlikely(!atomic_compare_exchange_strong(rotation->floor, &(uint64_t){ start.seq },
                                                  start.seq + 1))) {
         drop_declare(drops, 0);
-        return false;
+        return -1;
     }
     STOP_POINT(rotation_floor_raised);
     drop_conclude(drops, 1, channel->signals, front->ring, start.seq + 1);
@@ -49,7 +49,7 @@ ALWAYS_INLINE bool rotation_drop_oldest(const struct rotation *rotation, struct 
     front->position = (struct position){ start.seq + 1, start.bytes + record_size(word) };
     front->word = 0;
     __builtin_prefetch(next + ROTATION_READ_AHEAD);
-    return true;
+    return (int64_t)record_size(word);
 }
 
 /* Drops what it takes to make room for a message of `size` bytes. False: only a census can go on.
@@ -58,12 +58,17 @@ ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct ch
                                       size_t size, struct drop_count *drops)
 {
     if (unlikely(size >= rotation->size_limit) ||
+
         unlikely(load_relaxed(rotation->cursor) != rotation->cursor_word))
         return false;
-    const struct position *start = &rotation->front->position, end = position_load(rotation->tail);
-    while (end.seq - start->seq >= rotation->capacity.seq ||
-           end.bytes - start->bytes + size > rotation->capacity.bytes)
-        if (!rotation_drop_oldest(rotation, channel, drops))
+    struct position start = rotation->front->position, end = position_load(rotation->tail);
+    bool is_at_limit = end.seq - start.seq >= rotation->capacity.seq;
+    int64_t surplus_bytes = (int64_t)(end.bytes - start.bytes + size - rotation->capacity.bytes);
+    for (; is_at_limit || surplus_bytes > 0; is_at_limit = false) {
+        int64_t freed = rotation_drop_oldest(rotation, channel, drops);
+        if (unlikely(freed < 0))
             return false;
+        surplus_bytes -= freed;
+    }
     return true;
 }

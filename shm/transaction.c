@@ -40,7 +40,7 @@ void transaction_add(struct transaction *transaction, struct draft *draft, int64
     STOP_POINT(transaction_grown);
 }
 
-void transaction_undo(struct transaction *transaction)
+COLD void transaction_undo(struct transaction *transaction)
 {
     struct writer *writer = transaction->writer;
     tail_recover(writer->channel, writer->slot);

@@ -1,7 +1,7 @@
 #include "shm/worker.h"
 
-void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
-                 uint32_t subscription, struct carver *memory)
+COLD void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
+                      uint32_t subscription, struct carver *memory)
 {
     uint32_t leases = channel->geometry.max_leases;
     *worker = (struct worker){ .channel = channel, .slot = slot, .subscription = subscription };
@@ -98,7 +98,7 @@ static void list_one(struct worker *worker, const struct lease_scan *scan, uint3
                                        by_lane ? leased.ring % LANES : 0, scan->index });
 }
 
-void worker_list(struct worker *worker, uint32_t states)
+COLD void worker_list(struct worker *worker, uint32_t states)
 {
     worker->waiting.count = 0;
     for (struct lease_scan scan = { 0 }; lease_next(worker->channel, &scan);)
@@ -261,7 +261,7 @@ int worker_give_back(struct worker *worker, uint64_t receipt)
     return place < 0 ? place : give_back_at(worker, place);
 }
 
-void worker_give_back_all(struct worker *worker)
+COLD void worker_give_back_all(struct worker *worker)
 {
     while (worker->held.count)
         give_back_at(worker, worker->held.count - 1);

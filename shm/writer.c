@@ -6,8 +6,8 @@
 #include "shm/lease.h"
 #include "shm/retention.h"
 
-void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
-                 struct carver *memory)
+COLD void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
+                      struct carver *memory)
 {
     *writer = (struct writer){
         .signals = channel->signals,
@@ -19,7 +19,7 @@ void writer_init(struct writer *writer, struct channel *channel, uint32_t slot,
     admission_init(&writer->admission, channel, slot, memory);
 }
 
-int writer_open(struct writer *writer, struct origin origin)
+COLD int writer_open(struct writer *writer, struct origin origin)
 {
     writer->origin = origin;
 
@@ -37,7 +37,7 @@ static void restate_origin(struct writer *writer)
         writer->tails[lane].sent = TAIL_STATE_ALL;
 }
 
-void writer_set_hints(struct writer *writer, unsigned hints)
+COLD void writer_set_hints(struct writer *writer, unsigned hints)
 {
     writer->hints = hints;
     writer->origin.serial_mask = hints & LANEBUS_HINT_NO_ID ? 0 : UINT64_MAX;
@@ -265,8 +265,10 @@ static unsigned write_trailer(struct writer *writer, struct tail *tail, uint64_t
     struct record_times *times = (struct record_times *)(tail->at + record_trailer_offset(word));
     store_relaxed(&times->sent, now);
     store_relaxed(&times->expiry, expiry);
-    if (expiry != NEVER)
+    if (expiry != NEVER) {
         store_relaxed(&channel_ring(writer->channel, tail->number)->has_ttl, true);
+        writer->admission.rotation.tail = NULL;
+    }
     if ((uint64_t)now - tail->sent >= NS_PER_MS)
         tickets_note_tick(&writer->tickets);
 
