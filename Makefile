@@ -45,7 +45,7 @@ $(LIBRARY_OBJECTS) $(DAEMON_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -
     -fno-semantic-interposition -fno-tree-slp-vectorize -ffunction-sections
 
 # Streams pass through these. The rest of the client library is better small than fast.
-DATA_PATH := $(addprefix shm/,account admission bell census lease merge message pins pool reader retention streak \
+DATA_PATH := $(addprefix shm/,admission bell census lease lossy merge message pins pool progress reader retention streak \
         tickets transaction walker worker writer) \
     $(addprefix libclient/,receive reserve send sending set_receive set_watch transaction)
 $(filter-out $(DATA_PATH:%=$(BUILD)/obj/%.o),$(LIBRARY_OBJECTS)): \
@@ -78,7 +78,7 @@ $(BUILD)/bin/lanebusd: $(call objects,lanebusd/*.c) $(STATIC_DAEMON)
 
 # `lanebus check` reads journals. The library's own copies of what that needs are local to it.
 JOURNAL_READER := $(addprefix journal/,contents.c folder.c format.c scan.c) \
-    $(addprefix shm/,accounts.c control.c error.c name.c quantity.c settings.c)
+    $(addprefix shm/,accounts.c bus_folder.c error.c name.c quantity.c settings.c)
 
 CLI_SOURCES := $(filter-out cli/bridge/%,$(wildcard cli/*.c cli/*/*.c))
 

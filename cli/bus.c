@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/program.h"
 #include "cli/report.h"
+#include "perf/program.h"
 #include "shm/base.h"
 
 #define DAEMON "lanebusd"

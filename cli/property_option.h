@@ -9,8 +9,8 @@
     "a property; may be repeated. TYPE is string (the default), bool, int, double, or bytes in "   \
     "hex"
 
-/* Adds it to `*properties`, which starts as NULL and is the caller's to free; or ends in misuse().
- */
+/* Adds it to `*properties`, which starts as NULL and is the caller's to free; or ends
+ * in misuse(). */
 void argument_property(struct argp_state *state, const char *text,
                        struct lanebus_properties **properties);
 

@@ -4,6 +4,7 @@
 #include "daemon/salvage.h"
 #include "daemon/senders.h"
 #include "daemon/warden.h"
+#include "shm/bell.h"
 #include "shm/relay.h"
 #include "shm/slots.h"
 
@@ -90,7 +91,7 @@ int adopt_channel(struct members *members, struct ledger *ledger, uint32_t row_c
     struct channel *channel = &hosted->channel;
     relay_set_count(channel, 0); /* its threads have gone */
     r = adopt_holders(members, hosted, ledger, row_count);
-    slots_wake_consumers(channel);
+    bell_wake_consumers(channel);
     STOP_POINT(channel_adopted);
     if (r == 0) {
         clear_unowned_slots(hosted);

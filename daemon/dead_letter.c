@@ -7,10 +7,10 @@
 #include "daemon/own_writer.h"
 #include "daemon/provision.h"
 #include "daemon/recorder.h"
+#include "shm/bell.h"
 #include "shm/lease.h"
 #include "shm/message.h"
 #include "shm/settings.h"
-#include "shm/slots.h"
 
 #define MOVES_PER_SYNC   256
 #define COPYING_SLICE_NS (500 * NS_PER_US)
@@ -83,7 +83,7 @@ static uint64_t move_through_slot(struct registry *registry, struct channel *fro
                          : send_parked(&own.writer, from, to, stretch);
     own_writer_close(&own);
     if (moved)
-        slots_wake_consumers(&to->channel);
+        bell_wake_consumers(&to->channel);
     return moved;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "daemon/locks.h"
+#include "shm/bus_folder.h"
 #include "shm/control.h"
 
 #define CLIENTS_FILE "clients"
@@ -76,7 +77,7 @@ static int open_to_others(const struct home *home, const struct stat *status)
 int home_claim(struct home *home, const char *directory, bool is_shared)
 {
     bool is_implicit;
-    int r = control_directory(directory, home->directory, &is_implicit);
+    int r = bus_folder_find(directory, home->directory, &is_implicit);
     if (r < 0)
         return r;
     if (is_shared && is_implicit)
@@ -87,7 +88,7 @@ int home_claim(struct home *home, const char *directory, bool is_shared)
     home->is_shared = is_shared;
     if (mkdir(home->directory, 0700) < 0 && errno != EEXIST)
         return error_from_errno("cannot make the bus folder %s: %m", home->directory);
-    if (is_implicit && (r = control_check_private(home->directory)) < 0)
+    if (is_implicit && (r = bus_folder_check_private(home->directory)) < 0)
         return r;
 
     struct stat status;

@@ -2,6 +2,7 @@
 
 #include "daemon/subscriber.h"
 #include "daemon/survey.h"
+#include "shm/bell.h"
 #include "shm/lease.h"
 #include "shm/name.h"
 #include "shm/slots.h"
@@ -104,7 +105,7 @@ int operator_retry(struct hosted *hosted, const char *name, uint64_t *count)
         *count += lease_return(channel, scan.lease, scan.word) == LEASE_RETURNED;
     }
     if (*count)
-        slots_wake_consumers(channel);
+        bell_wake_consumers(channel);
     return r;
 }
 

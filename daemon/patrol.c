@@ -15,7 +15,7 @@ static void visit(struct members *members, struct hosted *hosted)
     int64_t now = clock_ns(EXPIRY_CLOCK);
     if (hosted->members[PRODUCER].count && load_relaxed(&channel->signals->room_by_expiry) <= now &&
         (load_relaxed(&channel->signals->room.polled) & ALL_LANES))
-        bell_ring(channel, &channel->signals->room, ALL_LANES);
+        bell_wake_producers(channel);
     if (hosted->keep_until && hosted->keep_until <= now)
         registry_review(members->registry, hosted);
 }

@@ -3,8 +3,8 @@
 #include <search.h>
 
 #include "daemon/log.h"
+#include "shm/bell.h"
 #include "shm/relay.h"
-#include "shm/slots.h"
 
 /* A dying process often hangs up a moment before the kernel drops its lock. */
 #define PAUSE_FIRST_NS (100 * NS_PER_US)
@@ -107,7 +107,7 @@ static struct hosted *bury(struct reaper *reaper, struct member *member)
     struct hosted *hosted = members_dismiss(reaper->members, member);
     /* It may have died before a wake-up, or in a transaction that has now gone ahead. */
     if (is_producer)
-        slots_wake_consumers(channel);
+        bell_wake_consumers(channel);
     return hosted;
 }
 

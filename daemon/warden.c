@@ -7,7 +7,6 @@
 #include "daemon/log.h"
 #include "shm/bell.h"
 #include "shm/lease.h"
-#include "shm/slots.h"
 #include "shm/subscription.h"
 
 /* A short ack-timeout must not keep an idle daemon busy. */
@@ -223,11 +222,11 @@ static void go_on_reviewing(struct registry *registry, struct hosted *hosted, in
     struct findings findings = review_slice(registry, hosted, now);
     review->next_deadline = MIN(review->next_deadline, findings.next_deadline);
     if (findings.has_returned)
-        slots_wake_consumers(channel);
+        bell_wake_consumers(channel);
     if (findings.settled && !hosted_has_members(hosted))
         registry_review_later(hosted);
     else if (findings.settled)
-        bell_ring(channel, &channel->signals->room, ALL_LANES);
+        bell_wake_producers(channel);
     if (!findings.is_finished) {
         registry_review_leases_by(registry, hosted, now);
         return;

@@ -10,8 +10,6 @@
 #include "shm/settings.h"
 #include "shm/unread.h"
 
-#define out_of_memory() error_set(-ENOMEM, "out of memory")
-
 static size_t offset_of(const struct journal_contents *contents,
                         const struct journal_record *record)
 {
@@ -66,7 +64,7 @@ static int read_progress(struct journal_contents *contents, const struct journal
         progress->subscription_count <= unread.size / sizeof(struct journal_subscription);
     if (is_whole && !(contents->subscribers =
                           calloc(progress->subscription_count + 1, sizeof *contents->subscribers)))
-        return out_of_memory();
+        return error_no_memory();
     for (uint32_t i = 0; is_whole && i < progress->subscription_count; i++)
         is_whole = read_subscriber(&unread, progress->ring_count, &contents->subscribers[i]);
     if (!is_whole)
@@ -85,7 +83,7 @@ static int add_message(struct journal_contents *contents, const struct journal_r
         void *grown =
             reallocarray(contents->messages, 2 * count + 1, sizeof(struct journal_record *));
         if (!grown)
-            return out_of_memory();
+            return error_no_memory();
         contents->messages = grown;
     }
     contents->messages[contents->message_count++] = record;
@@ -163,7 +161,7 @@ static int sort_messages(struct journal_contents *contents)
     if (!next || !sorted) {
         free(next);
         free(sorted);
-        return out_of_memory();
+        return error_no_memory();
     }
     for (size_t i = 0; i < count; i++)
         next[contents->messages[i]->ring + 1]++;
@@ -200,7 +198,7 @@ static int drop_finished(struct journal_contents *contents)
 {
     bool *is_finished = calloc(contents->message_count + 1, sizeof *is_finished);
     if (!is_finished)
-        return out_of_memory();
+        return error_no_memory();
     for (const struct journal_ring *ring = contents->rings;
          ring && ring < contents->rings + contents->ring_count; ring++)
         for (size_t i = journal_find(contents, ring->ring, 0),

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "journal/format.h"
+#include "shm/bus_folder.h"
 #include "shm/control.h"
 
 /* The default bus keeps its name whether or not a session has XDG_RUNTIME_DIR, and however its
@@ -19,11 +20,11 @@ static int name_bus(const char *bus_directory, char name[32])
 {
     char named[PATH_MAX], usual[PATH_MAX], resolved[PATH_MAX];
     bool is_implicit;
-    int r = control_directory(bus_directory, named, &is_implicit);
+    int r = bus_folder_find(bus_directory, named, &is_implicit);
     if (r < 0)
         return r;
     const char *path = realpath(named, resolved) ? resolved : named;
-    control_implicit_directory(usual);
+    bus_folder_implicit(usual);
     if (is_implicit || strcmp(path, usual) == 0)
         snprintf(name, 32, "default");
     else
@@ -33,8 +34,8 @@ static int name_bus(const char *bus_directory, char name[32])
 
 int journal_folder(const char *chosen, const char *bus_directory, char folder[PATH_MAX])
 {
-    const char *named = chosen ? chosen : control_environment("LANEBUS_STATE_DIR");
-    const char *state = control_environment("XDG_STATE_HOME"), *home = control_environment("HOME");
+    const char *named = chosen ? chosen : environment_value("LANEBUS_STATE_DIR");
+    const char *state = environment_value("XDG_STATE_HOME"), *home = environment_value("HOME");
     const struct passwd *user = named || state || home ? NULL : getpwuid(geteuid());
     char bus[32];
     int r = name_bus(bus_directory, bus);

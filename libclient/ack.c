@@ -61,7 +61,7 @@ int lanebus_give_back(struct lanebus_consumer *consumer, const struct lanebus_me
         return r;
     int state = worker_give_back(&consumer->reader.worker, message->receipt);
     if (state == LEASE_RETURNED)
-        bell_ring(channel, &channel->signals->message, ALL_LANES);
+        bell_wake_consumers(channel);
     else if (state == LEASE_SPENT)
         packet_tell(consumer->attachment->bus, CONTROL_REVIEW, consumer->attachment->origin.sender);
     return state < 0 ? stale(consumer) : 0;

@@ -39,10 +39,12 @@ static bool is_attached(struct lanebus *bus, const char *name)
 {
     const struct resource *resource;
     pthread_mutex_lock(&bus->resources_lock);
-    LIST_FOREACH(resource, &bus->resources, link)
-        if (resource->close == close_resource &&
-            strcmp(((const struct attachment *)resource)->channel.name, name) == 0)
+    LIST_FOREACH(resource, &bus->resources, link) {
+        const struct attachment *attachment = (const struct attachment *)resource;
+        if (resource->close == close_resource && load_acquire(&attachment->is_mapped) &&
+            strcmp(attachment->channel.name, name) == 0)
             break;
+    }
     pthread_mutex_unlock(&bus->resources_lock);
     return resource;
 }
@@ -114,6 +116,7 @@ static int attach(struct attachment *attachment, struct control_request *request
     r = channel_map(&attachment->channel, request->name, &reply.geometry, fds[0], fds[1],
                     request->operation == CONTROL_OPEN_PRODUCER);
     attachment->channel.doorbells = &bus->doorbells;
+    store_release(&attachment->is_mapped, r == 0);
     close(fds[0]);
     close(fds[1]);
 

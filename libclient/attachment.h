@@ -10,7 +10,8 @@
 struct attachment {
     struct resource resource;
     struct channel channel;
-    struct origin origin; /* `sender` is the attachment's id */
+    _Atomic bool is_mapped; /* other threads may then read the channel's name */
+    struct origin origin;   /* `sender` is the attachment's id */
     uint32_t slot;
     void *handle; /* wiped in a forked child, which frees it with the bus */
     size_t handle_size;

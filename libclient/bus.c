@@ -6,6 +6,7 @@
 
 #include "libclient/options.h"
 #include "libclient/request.h"
+#include "shm/bus_folder.h"
 
 #define DEFAULT_TIMEOUT_NS (10 * NS_PER_S)
 #define FIRST_PAUSE_NS     (200 * NS_PER_US)
@@ -46,7 +47,7 @@ static int bus_open(struct lanebus *bus, const struct lanebus_options *given)
     if (r == 0)
         r = options_check_timeout("wait_ns", options.wait_ns);
     if (r == 0)
-        r = control_directory(options.directory, bus->directory, &bus->is_implicit);
+        r = bus_folder_find(options.directory, bus->directory, &bus->is_implicit);
     if (r == 0)
         r = map_wiped_on_fork(sizeof(bool), (void **)&bus->is_original);
     if (bus->is_original)

@@ -19,7 +19,7 @@ struct membership {
 
 struct lanebus_consumer {
     struct pace pace;
-    struct membership member;
+    struct membership membership;
     struct reader reader;
     struct waiter waiter;
     struct interrupter interrupter;

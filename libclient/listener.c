@@ -124,7 +124,7 @@ int lanebus_consumer_listen(struct lanebus_consumer *consumer, lanebus_callback 
 {
     if (!consumer->attachment)
         return error_forked();
-    if (consumer->member.set && !consumer->member.set->is_private)
+    if (consumer->membership.set && !consumer->membership.set->is_private)
         return error_set(-EBUSY, "the consumer is in a set; listen to that");
     return start((struct listener){ .bus = consumer->attachment->bus,
                                     .consumer = consumer,

@@ -46,12 +46,11 @@ static int bind_socket(struct poller *poller)
 
 int poller_open(struct lanebus *bus, struct poller **out)
 {
-    struct poller *poller = *out = malloc(sizeof *poller);
+    struct poller *poller = *out = bus_new_resource(bus, sizeof *poller, close_resource);
     if (!poller)
-        return error_set(-ENOMEM, "out of memory");
-    *poller =
-        (struct poller){ .resource = { .close = close_resource, .is_owned = true }, .bus = bus };
-    bus_add(bus, &bus->resources, &poller->resource);
+        return error_no_memory();
+    poller->resource.is_owned = true;
+    poller->bus = bus;
     int r = bind_socket(poller);
     if (r < 0)
         poller_close(out);

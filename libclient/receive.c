@@ -58,7 +58,7 @@ static NOINLINE int receive_any(struct lanebus_consumer *consumer, struct lanebu
                                 int64_t time_ns, bool is_deadline)
 {
     int r = take_first(consumer, message, time_ns, is_deadline);
-    if (unlikely(consumer->member.set))
+    if (unlikely(consumer->membership.set))
         set_after_receive(consumer);
     return r == 0 ? finish(consumer) : r;
 }
@@ -72,7 +72,7 @@ int consumer_take(struct lanebus_consumer *consumer, struct lanebus_message *mes
 ALWAYS_INLINE int receive_one(struct lanebus_consumer *consumer, struct lanebus_message *message,
                               int64_t time_ns, bool is_deadline)
 {
-    if (likely(!consumer->member.set) &&
+    if (likely(!consumer->membership.set) &&
         likely(streak_take_guessed(&consumer->reader.streak, &consumer->reader.merge, message)))
         return finish(consumer);
     return receive_any(consumer, message, time_ns, is_deadline);
@@ -114,7 +114,7 @@ int lanebus_receive_batch(struct lanebus_consumer *consumer, struct lanebus_mess
 
     size_t count =
         r == 0 ? 1 + take_more(&consumer->reader, messages + 1, MIN(capacity, INT_MAX) - 1) : 0;
-    if (unlikely(consumer->member.set))
+    if (unlikely(consumer->membership.set))
         set_after_receive(consumer);
     if (r < 0)
         return r;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libclient/options.h"
+#include "shm/bus_folder.h"
 
 int request_init(struct control_request *request, enum control_operation operation,
                  const char *name, const struct lanebus_settings *settings)
@@ -50,7 +51,7 @@ static int connect_socket(const struct lanebus *bus, int fd, int64_t deadline)
         if (!pause_before_retry(deadline, &pause_ns))
             return packet_timed_out(bus);
     }
-    return bus->is_implicit ? control_check_private(bus->directory) : 0;
+    return bus->is_implicit ? bus_folder_check_private(bus->directory) : 0;
 }
 
 /* The descriptor keeps its number, since other threads send on it without the lock. */

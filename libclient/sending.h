@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libclient/producer.h"
+#include "libclient/properties.h"
 
 /* The ring for a QoS that is in range and asks for nothing more than its priority, else NULL. */
 ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
@@ -10,7 +11,7 @@ ALWAYS_INLINE struct tail *plain_tail(struct lanebus_producer *producer,
     if (!qos)
         return producer->usual_tail;
     return likely((unsigned)qos->priority < LANES) && likely(!qos->ttl_ms) &&
-                   likely(!qos->properties) &&
+                   likely(!properties_footprint(qos->properties)) &&
                    likely((unsigned)qos->delivery_mode <= LANEBUS_PERSISTENT) &&
                    likely(producer->plain_modes >> qos->delivery_mode & 1)
                ? &producer->writer.tails[qos->priority]

@@ -8,8 +8,8 @@
 static void disconnect(struct lanebus_consumer *member)
 {
     set_unfile(member);
-    doorbell_disarm(member->member.set->seats[member->member.cookie].arm);
-    member->member.set = NULL;
+    doorbell_disarm(member->membership.set->seats[member->membership.cookie].arm);
+    member->membership.set = NULL;
 }
 
 static void close_resource(struct resource *resource)
@@ -32,15 +32,13 @@ int lanebus_set_open(struct lanebus *bus, struct lanebus_set **out)
     *out = NULL;
     if (bus_is_inherited(bus))
         return error_forked();
-    struct lanebus_set *set = *out = malloc(sizeof *set);
+    struct lanebus_set *set = *out = bus_new_resource(bus, sizeof *set, close_resource);
     if (!set)
-        return error_set(-ENOMEM, "out of memory");
-    *set = (struct lanebus_set){ .resource.close = close_resource,
-                                 .bus = bus,
-                                 .waiter = { .interrupter = &set->interrupter, .pauses = 1 } };
+        return error_no_memory();
+    set->bus = bus;
+    set->waiter = (struct waiter){ .interrupter = &set->interrupter, .pauses = 1 };
     for (unsigned priority = 0; priority < LANES; priority++)
         TAILQ_INIT(&set->filed[priority]);
-    bus_add(bus, &bus->resources, &set->resource);
     int r = poller_open(bus, &set->poller);
     if (r < 0)
         lanebus_set_close(out);
@@ -59,8 +57,8 @@ static void seat(struct lanebus_set *set, struct lanebus_consumer *member, uint3
 {
     struct arm *arm = &member->reader.channel->consumer_arms[member->reader.slot];
     set->seats[cookie] = (struct seat){ member, arm };
-    member->member.cookie = cookie;
-    member->member.armed_lanes = 0; /* a datagram may be on its way with an old cookie */
+    member->membership.cookie = cookie;
+    member->membership.armed_lanes = 0; /* a datagram may be on its way with an old cookie */
     doorbell_connect(arm, set->poller->doorbell, cookie);
     set_review(member);
 }
@@ -71,18 +69,18 @@ int lanebus_set_add(struct lanebus_set *set, struct lanebus_consumer *consumer)
         return error_forked();
     if (consumer->attachment->bus != set->bus)
         return error_set(-EINVAL, "a set takes only consumers of its own bus handle");
-    if (consumer->member.set || consumer->listener)
+    if (consumer->membership.set || consumer->listener)
         return error_set(-EBUSY,
                          "the consumer of channel \"%s\" is in a set, has a descriptor or listens",
                          consumer->reader.channel->name);
     if (set->count == set->capacity) {
         void *grown = reallocarray(set->seats, 2 * (size_t)set->capacity + 1, sizeof *set->seats);
         if (!grown)
-            return error_set(-ENOMEM, "out of memory");
+            return error_no_memory();
         set->seats = grown;
         set->capacity = 2 * set->capacity + 1;
     }
-    consumer->member = (struct membership){ .set = set, .priority = -1 };
+    consumer->membership = (struct membership){ .set = set, .priority = -1 };
     if (consumer->waiter.spin == LANEBUS_SPIN_NEVER)
         set->waiter.spin = LANEBUS_SPIN_NEVER;
     seat(set, consumer, set->count++);
@@ -94,7 +92,7 @@ int lanebus_set_remove(struct lanebus_set *set, struct lanebus_consumer *consume
 {
     if (!consumer->attachment)
         return error_forked();
-    if (consumer->member.set != set)
+    if (consumer->membership.set != set)
         return error_set(-ENOENT, "the consumer of channel \"%s\" is not in this set",
                          consumer->reader.channel->name);
     struct lanebus_consumer *last = set->seats[--set->count].member;
@@ -102,14 +100,14 @@ int lanebus_set_remove(struct lanebus_set *set, struct lanebus_consumer *consume
         set->served = NULL;
     disconnect(consumer);
     if (last != consumer)
-        seat(set, last, consumer->member.cookie);
+        seat(set, last, consumer->membership.cookie);
     set_settle(set);
     return 0;
 }
 
 void set_forget(struct lanebus_consumer *consumer)
 {
-    struct lanebus_set *set = consumer->member.set;
+    struct lanebus_set *set = consumer->membership.set;
     if (set && set->is_private)
         lanebus_set_close(&set);
     else if (set)
@@ -139,7 +137,7 @@ void lanebus_set_interrupt(struct lanebus_set *set)
 
 int lanebus_consumer_fd(struct lanebus_consumer *consumer)
 {
-    struct lanebus_set *set = consumer->member.set;
+    struct lanebus_set *set = consumer->membership.set;
     if (set && set->is_private)
         return lanebus_set_fd(set);
     int r =

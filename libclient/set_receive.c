@@ -22,7 +22,7 @@ static int try_to_take(void *context, int64_t *look_by)
     for (struct lanebus_consumer *member; (member = set_find_next(set));) {
         int r = consumer_take(member, errand->message);
         if (r == 0 || r == -EAGAIN) {
-            member->member.patience = PATIENCE;
+            member->membership.patience = PATIENCE;
             set_move_to_back(member);
             set_review(member);
         } else {

@@ -6,31 +6,31 @@
 
 static void file(struct lanebus_consumer *member, int priority)
 {
-    struct lanebus_set *set = member->member.set;
-    member->member.priority = priority;
-    TAILQ_INSERT_TAIL(&set->filed[priority], member, member.link);
+    struct lanebus_set *set = member->membership.set;
+    member->membership.priority = priority;
+    TAILQ_INSERT_TAIL(&set->filed[priority], member, membership.link);
     set->filed_priorities |= 1u << priority;
 }
 
 void set_unfile(struct lanebus_consumer *member)
 {
-    struct lanebus_set *set = member->member.set;
-    int priority = member->member.priority;
+    struct lanebus_set *set = member->membership.set;
+    int priority = member->membership.priority;
     if (priority < 0)
         return;
-    TAILQ_REMOVE(&set->filed[priority], member, member.link);
+    TAILQ_REMOVE(&set->filed[priority], member, membership.link);
     if (TAILQ_EMPTY(&set->filed[priority]))
         set->filed_priorities &= ~(1u << priority);
-    member->member.priority = -1;
+    member->membership.priority = -1;
 }
 
 void set_move_to_back(struct lanebus_consumer *member)
 {
-    if (!TAILQ_NEXT(member, member.link))
+    if (!TAILQ_NEXT(member, membership.link))
         return;
-    struct consumer_list *equals = &member->member.set->filed[member->member.priority];
-    TAILQ_REMOVE(equals, member, member.link);
-    TAILQ_INSERT_TAIL(equals, member, member.link);
+    struct consumer_list *equals = &member->membership.set->filed[member->membership.priority];
+    TAILQ_REMOVE(equals, member, membership.link);
+    TAILQ_INSERT_TAIL(equals, member, membership.link);
 }
 
 /* A failure comes first, so that the next receive reports it. */
@@ -44,15 +44,15 @@ static int priority_to_file(const struct membership *own, int peeked)
 static uint32_t lanes_to_watch(const struct lanebus_consumer *member, int peeked)
 {
     bool can_be_outranked =
-        peeked == -EAGAIN || (!member->member.set->is_private &&
+        peeked == -EAGAIN || (!member->membership.set->is_private &&
                               member->reader.channel->geometry.order == LANEBUS_ORDER_PRIORITY);
-    unsigned lowest = priority_to_file(&member->member, peeked) + 1;
+    unsigned lowest = priority_to_file(&member->membership, peeked) + 1;
     return can_be_outranked ? ALL_LANES >> lowest << lowest : 0;
 }
 
 void set_review(struct lanebus_consumer *member)
 {
-    struct membership *own = &member->member;
+    struct membership *own = &member->membership;
     int peeked = reader_peek(&member->reader);
     own->patience -= peeked == -EAGAIN && own->patience;
     for (uint32_t lanes; (lanes = lanes_to_watch(member, peeked)) & ~own->armed_lanes;) {
@@ -75,8 +75,8 @@ static void review_if_rung(void *context, uint32_t cookie)
 {
     const struct lanebus_set *set = context;
     const struct seat *seat = cookie < set->count ? &set->seats[cookie] : NULL;
-    if (seat && unlikely(doorbell_has_rung(seat->arm)) && seat->member->member.armed_lanes) {
-        seat->member->member.armed_lanes = 0;
+    if (seat && unlikely(doorbell_has_rung(seat->arm)) && seat->member->membership.armed_lanes) {
+        seat->member->membership.armed_lanes = 0;
         set_review(seat->member);
     }
 }
@@ -117,7 +117,7 @@ struct lanebus_consumer *set_find_next(struct lanebus_set *set)
     uint32_t priorities = ALL_LANES;
     const struct lanebus_consumer *first_empty = NULL;
     for (struct lanebus_consumer *member; (member = first_filed(set, priorities));) {
-        int priority = member->member.priority;
+        int priority = member->membership.priority;
         if (member == first_empty) { /* all its equals are empty too */
             priorities &= (1u << priority) - 1;
             first_empty = NULL;
@@ -125,11 +125,11 @@ struct lanebus_consumer *set_find_next(struct lanebus_set *set)
         }
         /* Its message may have expired, or gone to another consumer, since it was filed. */
         set_review(member);
-        if (member->member.priority > priority) {
+        if (member->membership.priority > priority) {
             priorities = ALL_LANES;
             first_empty = NULL;
-        } else if (member->member.priority == priority) {
-            if (member->member.has_message)
+        } else if (member->membership.priority == priority) {
+            if (member->membership.has_message)
                 return member;
             set_move_to_back(member);
             first_empty = first_empty ? first_empty : member;
@@ -141,9 +141,9 @@ struct lanebus_consumer *set_find_next(struct lanebus_set *set)
 bool set_prepare_to_sleep(struct lanebus_set *set)
 {
     for (struct lanebus_consumer *member; (member = first_filed(set, ALL_LANES));) {
-        member->member.patience = 0;
+        member->membership.patience = 0;
         set_review(member);
-        if (member->member.has_message)
+        if (member->membership.has_message)
             return false;
     }
     drain(set);
@@ -155,12 +155,13 @@ void set_settle(struct lanebus_set *set)
     if (!set->is_polled)
         return;
     const struct lanebus_consumer *first = first_filed(set, ALL_LANES);
-    if ((first && (first->member.has_message || set_find_next(set))) || !set_prepare_to_sleep(set))
+    if ((first && (first->membership.has_message || set_find_next(set))) ||
+        !set_prepare_to_sleep(set))
         poller_ring(set->poller);
 }
 
 void set_after_receive(struct lanebus_consumer *consumer)
 {
     set_review(consumer);
-    set_settle(consumer->member.set);
+    set_settle(consumer->membership.set);
 }

@@ -49,7 +49,7 @@ PERF_OBJECTS += $(BUILD)/obj/perf/lanebus/cpp.o
 PERF_CHOICES := $(BUILD)/obj/perf/choices
 
 # `lanebus bench` has the same driver, built for any CPU and without the peers.
-DRIVER_SOURCES := cpus folders memory payload placement player process run series service \
+DRIVER_SOURCES := cpus folders memory payload placement player process program run series service \
     lanebus/bus lanebus/receiver lanebus/sender report/svg \
     transports/socket workloads/latency workloads/stream
 $(BUILD)/bin/lanebus: $(DRIVER_SOURCES:%=$(BUILD)/obj/driver/%.o)
@@ -87,5 +87,5 @@ $(PERF_CHOICES): perf-force
 $(PERF_OBJECTS): OBJECT_FLAGS = $(PERF_CFLAGS) $(PERF_PEER_FLAGS) -fno-plt
 $(PERF_OBJECTS): $(PERF_CHOICES)
 
-$(PERF): $(PERF_OBJECTS) $(call objects,cli/program.c) $(SHARED_LIBRARY) | $(PROGRAMS)
+$(PERF): $(PERF_OBJECTS) $(SHARED_LIBRARY) | $(PROGRAMS)
 	$(LINK_CXX) $(filter %.o,$^) $(WITH_SHARED_LIBRARY) $(PERF_LIBRARIES) -o $@

@@ -1,5 +1,5 @@
-/* perf/folders.h: the private folders of a run: one on a tmpfs, and one on a disk if it persists.
- */
+/* perf/folders.h: the private folders of a run: one on a tmpfs, and one on a disk if
+ * it persists. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 /* perf/transport.h: what the driver asks of each way to carry messages.
  * Send and receive take a count, so that the loop over messages is the adapter's own, with the
  * payload code inlined, and the driver's indirect call is paid once per burst.
- * All but start, clean_up and remove_memory run in a player's process, and end it on any failure.
- */
+ * All but start, clean_up and remove_memory run in a player's process, and end it on
+ * any failure. */
 #pragma once
 
 #include <poll.h>

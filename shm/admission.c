@@ -87,8 +87,7 @@ static struct rivals survey_rivals(const struct admission *admission)
             bound = (struct position){ claim.seq, bound.bytes + lead(claim.bytes, bound.bytes) };
             rivals.have_budgets = true;
         }
-        position_add(&rivals.use, (struct position){ excess(bound.seq, counted.seq),
-                                                     lead(bound.bytes, counted.bytes) });
+        position_add(&rivals.use, position_between(counted, bound));
         rivals.count += is_open;
     }
     return rivals;

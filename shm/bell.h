@@ -16,6 +16,17 @@ struct ringer {
 bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes);
 
 /* The long way of bell_notify(). After many in a row that find nobody, it turns the fence off. */
+/* Only when there may be a message, since it makes descriptors readable. */
+static inline void bell_wake_consumers(struct channel *channel)
+{
+    bell_ring(channel, &channel->signals->message, ALL_LANES);
+}
+
+static inline void bell_wake_producers(struct channel *channel)
+{
+    bell_ring(channel, &channel->signals->room, ALL_LANES);
+}
+
 int bell_notify_fenced(struct ringer *ringer, uint32_t lanes);
 
 ALWAYS_INLINE bool bell_is_idle(const struct ringer *ringer)

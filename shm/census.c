@@ -5,7 +5,6 @@
 #include "shm/bell.h"
 #include "shm/drop.h"
 #include "shm/lease.h"
-#include "shm/transaction.h"
 
 #define MANY_LEASES 1024
 
@@ -19,8 +18,7 @@ COLD void census_init(struct census *census, struct channel *channel, uint32_t s
     census->rings = carve(memory, rings, sizeof *census->rings);
     census->counts = carve(memory, rings, sizeof *census->counts);
     census->walkers = carve(memory, rings, sizeof *census->walkers);
-    census->trim.rings = carve(memory, rings, sizeof *census->trim.rings);
-    census->trim.scratch = carve(memory, rings, sizeof *census->trim.scratch);
+    trim_init(&census->trim, rings, memory);
     census->transactions = carve(memory, slots, sizeof *census->transactions);
     census->seen_leases = carve(memory, (size_t)2 * channel->geometry.max_leases, sizeof(uint64_t));
 }
@@ -102,7 +100,7 @@ static void tally(struct census *census, uint32_t ring, struct position change)
 /* Returns whether the message is new to a set with `size` places, which is at most half full. */
 static bool insert_lease(uint64_t *set, size_t size, struct leased leased)
 {
-    uint64_t key = (leased.seq << 16 | leased.ring) + 1;
+    uint64_t key = ring_place(leased.ring, leased.seq) + 1;
     /* Neighbours in a ring share a cache line here, as they mostly do among the leases. */
     uint64_t run = leased.seq / 8 + ((uint64_t)leased.ring << 40);
     size_t place =
@@ -181,8 +179,8 @@ static uint32_t note_transactions(struct census *census)
 }
 
 /* They are in no tail yet, and may wait long for the disk. One counts only if it was open all the
- * while: a later one's claim includes messages that have come and gone since the tails were loaded.
- */
+ * while: a later one's claim includes messages that have come and gone since the tails
+ * were loaded. */
 static void count_transactions(struct census *census, uint32_t slots)
 {
     census->pending = (struct position){ 0 };
@@ -197,8 +195,7 @@ static void count_transactions(struct census *census, uint32_t slots)
             continue;
         for (uint32_t lanes = channel_lanes(slot); lanes; lanes &= lanes - 1)
             position_add(&counted, census_count(census, i * LANES + __builtin_ctz(lanes))->tail);
-        position_add(&census->pending, (struct position){ excess(claim.seq, counted.seq),
-                                                          lead(claim.bytes, counted.bytes) });
+        position_add(&census->pending, position_between(counted, claim));
     }
     position_add(&census->total, census->pending);
 }
@@ -276,7 +273,7 @@ uint64_t census_drop(struct census *census, uint32_t ring, struct drop_count *dr
     uint64_t dropped = excess(to.seq, MAX(raise_to(floor, to.seq), count->front.seq));
     drop_conclude(drops, dropped, channel->signals, ring, to.seq);
     if (stored && channel->geometry.confirm)
-        bell_ring(channel, &channel->signals->room, ALL_LANES);
+        bell_wake_producers(channel);
 
     struct position before = census_stored(count);
     count->front = to;

@@ -63,14 +63,15 @@ static inline struct ring_walkers *census_walkers(const struct census *census, u
     return walkers;
 }
 
+/* Counts all that is stored. */
 int census_take(struct census *census);
+
+/* The first half of that, which leaves out leases and transactions. */
+int census_find_fronts(struct census *census);
 
 /* Leaves a `total` that may be too high, and reads no lease: it takes each that is in use for a
  * message, and no bytes to be settled since census_take(). Returns 1, or 0 if it cannot tell. */
 int census_overestimate(struct census *census);
-
-/* The first half of that, which leaves the leases out. */
-int census_find_fronts(struct census *census);
 
 static inline struct position census_stored(const struct ring_count *count)
 {

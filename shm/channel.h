@@ -84,6 +84,18 @@ static inline struct ring *channel_ring(const struct channel *channel, uint32_t 
     return &channel->slots[ring / LANES].rings[ring % LANES];
 }
 
+/* Messages of a higher rank are delivered first. */
+static inline uint32_t channel_rank(const struct channel *channel, uint32_t ring)
+{
+    return channel->geometry.order == LANEBUS_ORDER_PRIORITY ? ring % LANES : 0;
+}
+
+/* Names a place in a ring in one word. */
+static inline uint64_t ring_place(uint32_t ring, uint64_t seq)
+{
+    return seq << 16 | ring;
+}
+
 static inline struct shared_position *channel_cursor(const struct channel *channel,
                                                      uint32_t subscription, uint32_t ring)
 {

@@ -83,16 +83,3 @@ struct control_reply {
     struct lanebus_settings settings;
     char error[ERROR_TEXT_SIZE];
 };
-
-/* The folder of a bus: `chosen` if that is not NULL, else what the environment says. `is_implicit`
- * tells that neither `chosen` nor LANEBUS_DIR named it. */
-int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit);
-
-/* The folder of a bus that nothing names. */
-void control_implicit_directory(char directory[PATH_MAX]);
-
-/* NULL if the variable is empty too. */
-const char *control_environment(const char *variable);
-
-/* In /tmp, another user could have made an implicit folder first. */
-int control_check_private(const char *directory);

@@ -17,6 +17,6 @@ ALWAYS_INLINE void drop_conclude(struct drop_count *drops, uint64_t dropped,
     counter_add(&drops->counted, dropped);
     store_release(&drops->pending, 0);
     /* Unique to this drop, so a plain store is enough for consumers to notice. */
-    store_release(&signals->last_drop, floor << 16 | ring);
+    store_release(&signals->last_drop, ring_place(ring, floor));
     STOP_POINT(drop_announced);
 }

@@ -1,7 +1,7 @@
 #include "shm/lap.h"
 
-/* A fetch, with the reading of the clock, takes about 40 ns through a shared cache and 130 without.
- */
+/* A fetch, with the reading of the clock, takes about 40 ns through a shared cache and
+ * 130 without. */
 #define FAR_FETCH_NS 100
 #define VOTES_MAX    16
 

@@ -73,8 +73,8 @@ static inline uint32_t lease_backed_count(const struct channel *channel)
     return MIN(backed, channel->geometry.max_leases) / LEASE_GROUP * LEASE_GROUP;
 }
 
-/* Visits the leases that are not FREE:  for (struct lease_scan s = { 0 }; lease_next(channel, &s);)
- */
+/* Visits the leases that are not FREE:
+ *     for (struct lease_scan s = { 0 }; lease_next(channel, &s);) */
 struct lease_scan {
     struct lease *lease;
     uint64_t word;
@@ -121,8 +121,8 @@ struct leased {
 bool lease_read(const struct channel *channel, const struct lease_scan *scan,
                 struct leased *leased);
 
-/* Returns the index of a lease that is now IDLE, or -ENOBUFS. `*hint` is where the search starts.
- */
+/* Returns the index of a lease that is now IDLE, or -ENOBUFS. `*hint` is where the
+ * search starts. */
 int lease_allocate(struct channel *channel, uint32_t owner, uint32_t *hint);
 
 /* For an IDLE lease of the caller's, or of a dead owner. */

@@ -60,7 +60,7 @@ int merge_rebuild(struct merge *merge)
         uint32_t ring = merge->rings[i];
         struct source *source = &merge->sources[ring];
         walker_init(&source->walker, channel, ring);
-        source->rank = channel->geometry.order == LANEBUS_ORDER_PRIORITY ? ring % LANES : 0;
+        source->rank = channel_rank(channel, ring);
         source->closed = !load_acquire(&channel->slots[ring / LANES].open);
         r = file(merge, source, peek(merge, source));
     }

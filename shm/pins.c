@@ -60,7 +60,7 @@ int pins_hold(struct pins *pins, struct source *source)
     if (r == 0 && (walker->word & RECORD_EXTENT))
         r = pin_extent(pins, walker);
     if (r == 0)
-        pins->in_use |= 1u << source->pin;
+        pins_keep(pins, source);
     if (r == PINS_OVERTAKEN && load_acquire(walker->floor) <= walker->position.seq)
         return channel_damaged(pins->channel, "a stored message's block has another owner");
     return r;

@@ -18,6 +18,12 @@ struct pins {
 /* Pins the peeked message of a ring. -EAGAIN: earlier messages of this receive need the pin. */
 int pins_hold(struct pins *pins, struct source *source);
 
+/* Until the next receive, leaves a ring's pin on the block that it has. */
+static inline void pins_keep(struct pins *pins, const struct source *source)
+{
+    pins->in_use |= 1u << source->pin;
+}
+
 /* For a browser, at the start of a receive: pins the blocks of a lease. False if its word has
  * changed. */
 bool pins_hold_leased(struct pins *pins, const struct lease *lease, uint64_t word);

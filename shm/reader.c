@@ -1,7 +1,8 @@
 #include "shm/reader.h"
 
-#include "shm/account.h"
+#include "shm/lossy.h"
 #include "shm/message.h"
+#include "shm/progress.h"
 
 /* From each step below: this candidate came to nothing, so choose again. */
 #define NEXT_CANDIDATE PINS_OVERTAKEN
@@ -40,13 +41,13 @@ static int screen_taken(struct reader *reader, int64_t *now)
     if (likely(!has_expired(walker, now)))
         return 0;
     if (!is_live) {
-        account_step(reader, source);
+        progress_step(reader, source);
         return NEXT_CANDIDATE;
     }
     if (reader->options.is_leased)
         channel_mark_lost(reader->channel, walker->ring, seq + 1);
-    account_before_expiry(reader);
-    account_after_expiry(reader, account_step(reader, source));
+    progress_before_expiry(reader);
+    progress_after_expiry(reader, progress_step(reader, source));
     return NEXT_CANDIDATE;
 }
 
@@ -58,10 +59,10 @@ static int choose_ring(struct reader *reader, int64_t *now)
         streak_close(&reader->streak, reader->taken);
     int r = merge_take(&reader->merge, &reader->taken);
     if (r == 0 && reader->options.lossy)
-        r = account_skip_ahead(reader);
+        r = lossy_skip_ahead(reader);
     for (;; r = merge_take(&reader->merge, &reader->taken)) {
         if (unlikely(reader->merge.skipped))
-            account_skips(reader);
+            progress_skips(reader);
         if (r < 0 || (r = screen_taken(reader, now)) != NEXT_CANDIDATE)
             return r;
     }
@@ -96,7 +97,7 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
         message->receipt = worker_receipt(&reader->worker, lease);
         source->accounted = source->walker.position.seq + 1;
     }
-    account_step(reader, source);
+    progress_step(reader, source);
     STOP_POINT(cursor_moved);
     message->history = !is_live && !options->browse;
     message->deliveries = !options->browse;
@@ -118,8 +119,8 @@ static int deliver_returned(struct reader *reader, struct lanebus_message *messa
     if (r < 0 || !has_expired(walker, now))
         return r;
     channel_mark_lost(reader->channel, walker->ring, walker->position.seq + 1);
-    account_before_expiry(reader);
-    account_after_expiry(reader, worker_ack(worker, message->receipt) == 0);
+    progress_before_expiry(reader);
+    progress_after_expiry(reader, worker_ack(worker, message->receipt) == 0);
     return NEXT_CANDIDATE;
 }
 
@@ -182,7 +183,7 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
     if (!keep)
         reader_release(reader);
     else if (reader->streak.at)
-        reader->pins.in_use |= 1u << reader->taken->pin;
+        pins_keep(&reader->pins, reader->taken);
 
     int64_t now = 0;
     do {
@@ -199,7 +200,7 @@ int reader_next(struct reader *reader, struct lanebus_message *message, bool kee
     } while (r == NEXT_CANDIDATE);
 
     if (r == 0) {
-        message->missed = account_take_untold(reader);
+        message->missed = progress_take_untold(reader);
         PROBE(receive, reader->channel, message->priority, message->size, message->serial,
               message->sender);
     }

@@ -3,8 +3,7 @@
  * Taking: a message is taken by moving the ring's cursor past it, with a lease if it must be
  *         acknowledged. Its block stays pinned until the next receive, so it can be read in place
  *         whatever producers drop meanwhile.
- * Paths:  reader_next() can deliver anything, and leaves a streak (streak.h) open for the usual
- * case. */
+ * Paths:  reader_next() can deliver anything, and leaves a streak open for the usual case. */
 #pragma once
 
 #include "shm/bell.h"

@@ -139,7 +139,7 @@ void reader_close(struct reader *reader)
     /* Under confirm=yes the daemon must first tell producers what is left unacknowledged. */
     if (reader->worker.held.count && !channel->geometry.confirm) {
         worker_give_back_all(&reader->worker);
-        bell_ring(channel, &channel->signals->message, ALL_LANES);
+        bell_wake_consumers(channel);
     } else if (!reader->options.is_leased && owns_subscription(reader)) {
         subscription_leave(channel, reader->options.subscription);
     }

@@ -52,8 +52,8 @@ ALWAYS_INLINE int64_t rotation_drop_oldest(const struct rotation *rotation, stru
     return (int64_t)record_size(word);
 }
 
-/* Drops what it takes to make room for a message of `size` bytes. False: only a census can go on.
- */
+/* Drops what it takes to make room for a message of `size` bytes. False: only a census can
+ * go on. */
 ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct channel *channel,
                                       size_t size, struct drop_count *drops)
 {

@@ -9,12 +9,7 @@
 void slots_announce(struct channel *channel)
 {
     channel_announce(channel);
-    bell_ring(channel, &channel->signals->room, ALL_LANES);
-}
-
-void slots_wake_consumers(struct channel *channel)
-{
-    bell_ring(channel, &channel->signals->message, ALL_LANES);
+    bell_wake_producers(channel);
 }
 
 void slots_wake_unannounced(struct channel *channel)
@@ -58,7 +53,7 @@ void slots_mark_deleted(struct channel *channel)
 {
     store_release(&channel->header->deleted, true);
     slots_announce(channel);
-    slots_wake_consumers(channel);
+    bell_wake_consumers(channel);
     event_wake(&channel->signals->durable);
 }
 

@@ -29,8 +29,5 @@ int slots_close_producer(struct channel *channel, uint32_t slot);
 /* Makes every peer look again, and wakes the producers that wait. */
 void slots_announce(struct channel *channel);
 
-/* Only when there may be a message, since it makes descriptors readable. */
-void slots_wake_consumers(struct channel *channel);
-
 /* After the memory was wiped, and no word shows any more who sleeps. */
 void slots_wake_unannounced(struct channel *channel);

@@ -26,7 +26,7 @@ static void move_cursors_to_tails(struct channel *channel, uint32_t slot, uint32
 static void tell_producers(struct channel *channel)
 {
     channel_new_epoch(channel);
-    bell_ring(channel, &channel->signals->room, ALL_LANES);
+    bell_wake_producers(channel);
 }
 
 void subscription_join(struct channel *channel, uint32_t slot, uint32_t state)

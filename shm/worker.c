@@ -89,13 +89,12 @@ int worker_take(struct worker *worker, const struct walker *walker, uint32_t *in
 static void list_one(struct worker *worker, const struct lease_scan *scan, uint32_t states)
 {
     const struct channel *channel = worker->channel;
-    bool by_lane = channel->geometry.order == LANEBUS_ORDER_PRIORITY;
     struct leased leased;
     if (lease_read(channel, scan, &leased) && leased.subscription == worker->subscription &&
         (states >> lease_state(scan->word) % 32 & 1))
         heap_push(&worker->waiting,
                   (struct heap_entry){ load_relaxed(&scan->lease->ticket),
-                                       by_lane ? leased.ring % LANES : 0, scan->index });
+                                       channel_rank(channel, leased.ring), scan->index });
 }
 
 COLD void worker_list(struct worker *worker, uint32_t states)

@@ -48,10 +48,7 @@ static void end_stretch(struct writer *writer, struct tail *tail)
 {
     if (!tail->paid_end)
         return;
-    struct position used = tail_position(tail);
-    position_add(
-        &writer->admission.budget,
-        (struct position){ excess(tail->paid.seq, used.seq), lead(tail->paid.bytes, used.bytes) });
+    position_add(&writer->admission.budget, position_between(tail_position(tail), tail->paid));
     tail->paid_end = 0;
 }
 

@@ -63,8 +63,8 @@ bool writer_has_budget(struct writer *writer, unsigned lane, size_t size);
 /* Returns as admission_request(), or LANEBUS_UNHEARD, or an error of the message or channel. */
 int writer_admit(struct writer *writer, unsigned lane, size_t size);
 
-/* As writer_admit() for all the messages of a transaction, by lane, but with no policy: -ENOBUFS.
- */
+/* As writer_admit() for all the messages of a transaction, by lane, but with no
+ * policy: -ENOBUFS. */
 int writer_admit_all(struct writer *writer, const struct position amounts[LANES]);
 
 /* Counts a send that ends as LANEBUS_UNHEARD or LANEBUS_DISCARDED, and returns that. */
@@ -150,6 +150,7 @@ ALWAYS_INLINE void writer_finish_plain(const struct writer *writer, struct ticke
 /* Wakes the consumers that wait. One call serves any number of sends to that ring before it. */
 ALWAYS_INLINE int writer_notify(struct writer *writer, const struct tail *tail)
 {
+    /* Not bell_notify(), which would load the lane for nothing. */
     return likely(bell_is_idle(&writer->ringer))
                ? 0
                : bell_notify_fenced(&writer->ringer, tail->lane_bit);

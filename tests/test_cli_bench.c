@@ -1,5 +1,5 @@
-/* lanebus bench: what it reports, what it refuses, and that it leaves nothing. No figure is judged.
- */
+/* lanebus bench: what it reports, what it refuses, and that it leaves nothing. No figure
+ * is judged. */
 #include "tests/test_cli.h"
 
 #include <glob.h>

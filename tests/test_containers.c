@@ -1,5 +1,5 @@
-/* Clients and daemons in namespaces of their own, and under a container's filter of system calls.
- */
+/* Clients and daemons in namespaces of their own, and under a container's filter of
+ * system calls. */
 #include "tests/support/sandbox.h"
 #include "tests/support/task.h"
 #include "tests/support/traffic.h"

@@ -71,8 +71,8 @@ static void expect_properties(const struct lanebus_message *message)
 #define EARLIER INT64_C(1798888729850544157)
 #define LATER   INT64_C(1798888729854544157)
 
-/* The journal also has "done", which was acknowledged. The debit and the credit are a transaction.
- */
+/* The journal also has "done", which was acknowledged. The debit and the credit are
+ * a transaction. */
 static void inspect_queue(struct lanebus *bus)
 {
     static const struct order {

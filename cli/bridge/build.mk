@@ -6,7 +6,7 @@ NATS := $(NATS)
 BRIDGE_FRONT := cli/bridge/command.c cli/bridge/options.c
 BRIDGE_ENGINE := $(filter-out $(BRIDGE_FRONT),$(wildcard cli/bridge/*.c))
 BRIDGE_BORROWS := $(addprefix cli/,arguments.c bus.c escape.c framing.c hex.c output.c \
-    program.c property_option.c property_walk.c report.c setting_options.c shutdown.c)
+    property_option.c property_walk.c report.c setting_options.c shutdown.c) perf/program.c
 BRIDGE := $(BUILD)/bin/lanebus-bridge
 
 $(BUILD)/bin/lanebus: $(call objects,$(BRIDGE_FRONT))

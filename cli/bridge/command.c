@@ -6,8 +6,8 @@
 
 #include "cli/bridge/options.h"
 #include "cli/commands.h"
-#include "cli/program.h"
 #include "cli/report.h"
+#include "perf/program.h"
 
 #define PROGRAM "lanebus-bridge"
 

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/program.h"
 #include "perf/cpus.h"
 #include "perf/memory.h"
 #include "perf/process.h"
+#include "perf/program.h"
 
 static _Noreturn void execute(const char *directory, const char *script)
 {

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/program.h"
 #include "perf/clock.h"
 #include "perf/folders.h"
 #include "perf/memory.h"
+#include "perf/program.h"
 #include "perf/service.h"
 
 static struct lanebus *bus;

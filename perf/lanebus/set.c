@@ -1,6 +1,6 @@
 /* perf/lanebus/set.c: lanebus over many channels, which the only producer takes in turn and the
- * consumer receives through one set. Of N channels, the i-th carries messages i, i + N and so on.
- */
+ * consumer receives through one set. Of N channels, the i-th carries messages i, i + N and
+ * so on. */
 #include "perf/lanebus/bus.h"
 #include "perf/memory.h"
 

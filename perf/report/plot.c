@@ -40,8 +40,8 @@ struct plot {
     int bottom;
 };
 
-/* The row's first entrant against the peer that does best. Its speed is NAN if either is lacking.
- */
+/* The row's first entrant against the peer that does best. Its speed is NAN if either
+ * is lacking. */
 static struct bar measure_bar(struct contest *contest, enum placement placement)
 {
     const struct row *row = contest->row;

@@ -88,8 +88,8 @@ static off_t offset_of(const struct shape *shape, uint64_t number)
     return (off_t)((shape->overwrite ? number % (LAP_BYTES / shape->size) : number) * shape->size);
 }
 
-/* Page by page: one large write may get large folios, of which each sync would write a whole one.
- */
+/* Page by page: one large write may get large folios, of which each sync would write a
+ * whole one. */
 static void write_lap(int fd)
 {
     static const char zeros[PAGE];

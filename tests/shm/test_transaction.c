@@ -1,5 +1,5 @@
-/* A transaction that stops in each of its phases: what readers see, and what a repair makes of it.
- */
+/* A transaction that stops in each of its phases: what readers see, and what a repair makes
+ * of it. */
 #include <signal.h>
 #include <unistd.h>
 

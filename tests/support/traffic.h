@@ -18,8 +18,8 @@ struct traffic *traffic_create(struct lanebus *bus, const struct lanebus_setting
 /* Sends until traffic_stop(), or `quota` messages at most. */
 struct child *traffic_start_producer(struct traffic *traffic, int index, uint32_t quota);
 
-/* A producer that ends only when killed. Up to TRAFFIC_VICTIMS may follow each other at an index.
- */
+/* A producer that ends only when killed. Up to TRAFFIC_VICTIMS may follow each other at
+ * an index. */
 struct child *traffic_start_victim(struct traffic *traffic, int index);
 
 uint32_t traffic_sent(const struct traffic *traffic, int index);

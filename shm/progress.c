@@ -1,4 +1,4 @@
-#include "shm/account.h"
+#include "shm/progress.h"
 
 #include "shm/subscription.h"
 
@@ -12,7 +12,7 @@ static struct consumer_slot *slot_of(const struct reader *reader)
     return &reader->channel->consumers[reader->slot];
 }
 
-uint64_t account_take_untold(struct reader *reader)
+uint64_t progress_take_untold(struct reader *reader)
 {
     if (reader->options.browse)
         return 0;
@@ -23,12 +23,12 @@ uint64_t account_take_untold(struct reader *reader)
     return excess(missed, raise_to(&subscription->told, missed));
 }
 
-void account_before_expiry(struct reader *reader)
+void progress_before_expiry(struct reader *reader)
 {
     consumer_declare_loss(slot_of(reader), 1, 1);
 }
 
-void account_after_expiry(struct reader *reader, bool has_passed)
+void progress_after_expiry(struct reader *reader, bool has_passed)
 {
     STOP_POINT(expired_message_passed);
     consumer_count_loss(slot_of(reader), subscription_of(reader), has_passed, has_passed);
@@ -57,7 +57,7 @@ static uint64_t settle(struct reader *reader, struct source *source)
     return live;
 }
 
-bool account_step(struct reader *reader, struct source *source)
+bool progress_step(struct reader *reader, struct source *source)
 {
     struct walker *walker = &source->walker;
     walker_step(walker);
@@ -84,7 +84,7 @@ static uint64_t skip_in_ring(struct reader *reader, struct source *source)
     return lost;
 }
 
-void account_skips(struct reader *reader)
+void progress_skips(struct reader *reader)
 {
     struct merge *merge = &reader->merge;
     merge->skipped = false;
@@ -97,50 +97,4 @@ void account_skips(struct reader *reader)
         counter_add(&subscription_of(reader)->skipped, lost);
         PROBE_DISCARD(reader->channel, "skipped", lost);
     }
-}
-
-/* Trims the rings of the lanes in a mask. */
-static int trim_lanes(struct reader *reader, uint32_t lanes, struct position keep)
-{
-    struct merge *merge = &reader->merge;
-    reader->trim.count = 0;
-    for (uint32_t i = 0; i < merge->ring_count; i++) {
-        uint32_t ring = merge->rings[i];
-        if (lanes & 1u << ring % LANES)
-            trim_add(&reader->trim, &merge->sources[ring].walker,
-                     position_load(&channel_ring(reader->channel, ring)->tail));
-    }
-    return trim_to_newest(&reader->trim, reader->channel, keep);
-}
-
-static bool may_be_too_far_behind(const struct reader *reader)
-{
-    const struct geometry *g = &reader->channel->geometry;
-    const struct merge *merge = &reader->merge;
-    struct position total = { 0 };
-    for (uint32_t i = 0; i < merge->ring_count; i++) {
-        struct position at = merge->sources[merge->rings[i]].walker.position;
-        struct position tail = position_load(&channel_ring(reader->channel, merge->rings[i])->tail);
-        position_add(&total,
-                     (struct position){ excess(tail.seq, at.seq), lead(tail.bytes, at.bytes) });
-    }
-    return total.seq > g->max_messages || total.bytes > g->max_bytes ||
-           (reader->options.depth && total.seq > reader->options.depth);
-}
-
-int account_skip_ahead(struct reader *reader)
-{
-    const struct geometry *g = &reader->channel->geometry;
-    if (!may_be_too_far_behind(reader))
-        return 0;
-
-    int r = 0;
-    reader->taken = NULL;
-    for (unsigned lane = 0; reader->options.depth && lane < LANES && r == 0; lane++)
-        r = trim_lanes(reader, 1u << lane, (struct position){ reader->options.depth, UINT64_MAX });
-    if (r == 0)
-        r = trim_lanes(reader, UINT32_MAX, (struct position){ g->max_messages, g->max_bytes });
-    if (r == 0)
-        r = merge_rebuild(&reader->merge);
-    return r < 0 ? r : merge_take(&reader->merge, &reader->taken);
 }

@@ -1,4 +1,4 @@
-#include "shm/control.h"
+#include "shm/bus_folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,29 +9,29 @@
 
 #include "shm/doorbell.h"
 
-const char *control_environment(const char *variable)
+const char *environment_value(const char *variable)
 {
     const char *value = secure_getenv(variable);
     return value && value[0] ? value : NULL;
 }
 
-void control_implicit_directory(char directory[PATH_MAX])
+void bus_folder_implicit(char directory[PATH_MAX])
 {
-    const char *runtime = control_environment("XDG_RUNTIME_DIR");
+    const char *runtime = environment_value("XDG_RUNTIME_DIR");
     if (runtime)
         snprintf(directory, PATH_MAX, "%s/lanebus", runtime);
     else
         snprintf(directory, PATH_MAX, "/tmp/lanebus-%u", geteuid());
 }
 
-int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_implicit)
+int bus_folder_find(const char *chosen, char directory[PATH_MAX], bool *is_implicit)
 {
-    const char *named = chosen ? chosen : control_environment("LANEBUS_DIR");
+    const char *named = chosen ? chosen : environment_value("LANEBUS_DIR");
     *is_implicit = !named;
     if (named)
         snprintf(directory, PATH_MAX, "%s", named);
     else
-        control_implicit_directory(directory);
+        bus_folder_implicit(directory);
 
     size_t length = strlen(named ? named : directory);
     size_t longest = sizeof((struct sockaddr_un){ 0 }).sun_path - 1 - DOORBELL_PATH_EXTRA;
@@ -44,7 +44,7 @@ int control_directory(const char *chosen, char directory[PATH_MAX], bool *is_imp
     return 0;
 }
 
-int control_check_private(const char *directory)
+int bus_folder_check_private(const char *directory)
 {
     struct stat status;
     if (lstat(directory, &status) < 0)

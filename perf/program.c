@@ -1,4 +1,4 @@
-#include "cli/program.h"
+#include "perf/program.h"
 
 #include <string.h>
 #include <unistd.h>
