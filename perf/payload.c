@@ -33,9 +33,12 @@ uint64_t tally_count(const struct tally *tally)
 
 void tally_verify(const struct tally *tally)
 {
-    static const payload_vector none[PAYLOAD_DAMAGE_TURNS];
-    if (memcmp(tally->damage, none, sizeof none) != 0)
-        errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
+    payload_vector damage = { 0 };
+    for (size_t turn = 0; turn < PAYLOAD_DAMAGE_TURNS; turn++)
+        damage |= tally->damage[turn];
+    for (size_t i = 0; i < sizeof damage / sizeof(uint64_t); i++)
+        if (damage[i])
+            errx(EXIT_FAILURE, "a payload arrived with other bytes than were sent");
 }
 
 void tally_verify_jobs(uint64_t digest, uint64_t count)
