@@ -38,8 +38,9 @@ bool lap_is_long(const struct channel *channel)
     return load_relaxed(&channel->header->lap.units) * channel_unit_size(channel) >= LONG_LAP_BYTES;
 }
 
-int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct distance distance)
+int lap_claim(struct channel *channel, uint32_t slot, size_t size, struct distance distance)
 {
+    uint32_t span = howmany(size, channel_unit_size(channel));
     struct lap *lap = &channel->header->lap;
     struct lap_limit limit = distance.far_votes > VOTES_MAX / 2 ? far_lap : near_lap;
     uint32_t from = load_relaxed(&lap->next_unit);
@@ -54,7 +55,8 @@ int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct dist
     int unit = pool_claim(channel, slot, span, from);
     if (unit >= 0) {
         store_relaxed(&lap->next_unit, unit + span);
-        store_relaxed(&lap->units, units + span);
+        /* The end of an extent is not written, and so cools nothing. */
+        store_relaxed(&lap->units, units + size / channel_unit_size(channel));
     }
     return unit;
 }

@@ -21,5 +21,5 @@ void lap_measure(struct distance *distance, const struct census *census, uint32_
 /* Whether a stream is so fast that longer blocks, and so fewer changes of block, would pay. */
 bool lap_is_long(const struct channel *channel);
 
-/* As pool_claim(). */
-int lap_claim(struct channel *channel, uint32_t slot, uint32_t span, struct distance distance);
+/* As pool_claim(), for `size` bytes, which is a unit or more. */
+int lap_claim(struct channel *channel, uint32_t slot, size_t size, struct distance distance);

@@ -170,15 +170,15 @@ int writer_count_unsent(struct writer *writer, int result)
     return result;
 }
 
-static int claim_block(struct writer *writer, const struct tail *tail, uint32_t span)
+static int claim_block(struct writer *writer, const struct tail *tail, size_t size)
 {
     struct census *census = &writer->admission.census;
     lap_measure(&writer->distance, census, tail->number);
     int r = retention_release(census, KEEP_ALL_WANTED);
     if (r == 0)
-        r = lap_claim(writer->channel, writer->slot, span, writer->distance);
+        r = lap_claim(writer->channel, writer->slot, size, writer->distance);
     if (r == -ENOSPC && (r = retention_release(census, KEEP_ONLY_STORED)) == 0)
-        r = lap_claim(writer->channel, writer->slot, span, writer->distance);
+        r = lap_claim(writer->channel, writer->slot, size, writer->distance);
     if (r == -EBADMSG) /* a rotation's walker may be astray */
         admission_forget(&writer->admission);
     return r;
@@ -195,16 +195,18 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
     bool is_fast = tail->at && lap_is_long(channel) && !channel->geometry.realtime;
     uint32_t span = is_fast ? CHAIN_SPAN_MAX : needed;
 
-    int unit = claim_block(writer, tail, span);
-    if (unit == -ENOSPC && span > needed)
-        unit = claim_block(writer, tail, span = needed);
+    int unit = claim_block(writer, tail, span * channel_unit_size(channel));
+    if (unit == -ENOSPC && span > needed) {
+        span = needed;
+        unit = claim_block(writer, tail, span * channel_unit_size(channel));
+    }
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
 static int make_extent(struct writer *writer, struct draft *draft)
 {
     struct channel *channel = writer->channel;
-    int unit = claim_block(writer, draft->tail, howmany(draft->size, channel_unit_size(channel)));
+    int unit = claim_block(writer, draft->tail, draft->size);
     if (unit < 0)
         return unit;
     struct position position = tail_position(draft->tail);
