@@ -35,8 +35,10 @@ static NOINLINE int wait_and_take(struct lanebus_consumer *consumer,
         return options_check_timeout("the timeout", time_ns);
     if (consumer->pace.burst)
         consumer->waiter.is_streaming = pace_end_burst(&consumer->pace);
-    if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now()))
+    if (time_ns == 0 || (is_deadline && time_ns <= lanebus_now())) {
+        cpu_relax(); /* a caller that looks again at once would slow the send that it waits for */
         return -EAGAIN;
+    }
     return waiter_wait(&consumer->waiter, is_deadline ? time_ns : deadline_after(time_ns),
                        try_to_take, &(struct errand){ consumer, message });
 }

@@ -7,13 +7,9 @@
 
 #define LONG_LAP_BYTES (512 << 10)
 
-struct lap_limit {
-    uint64_t bytes;
-    int64_t ns;
-};
-
-static const struct lap_limit near_lap = { 3 << 20, 2 * NS_PER_MS };
-static const struct lap_limit far_lap = { 96 << 20, 40 * NS_PER_MS };
+#define NEAR_LAP_BYTES (3 << 20)
+#define FAR_LAP_BYTES  (96 << 20)
+#define LAP_NS         (40 * NS_PER_MS)
 
 static bool is_far(const struct channel *channel, uint32_t subscription, uint32_t ring)
 {
@@ -42,13 +38,12 @@ int lap_claim(struct channel *channel, uint32_t slot, size_t size, struct distan
 {
     uint32_t span = howmany(size, channel_unit_size(channel));
     struct lap *lap = &channel->header->lap;
-    struct lap_limit limit = distance.far_votes > VOTES_MAX / 2 ? far_lap : near_lap;
+    uint64_t limit = distance.far_votes > VOTES_MAX / 2 ? FAR_LAP_BYTES : NEAR_LAP_BYTES;
     uint32_t from = load_relaxed(&lap->next_unit);
     uint64_t units = load_relaxed(&lap->units);
     int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (units * channel_unit_size(channel) >= MIN(limit.bytes, 3 * channel->geometry.max_bytes) ||
-        (uint64_t)now - load_relaxed(&lap->start) > (uint64_t)limit.ns ||
-        from > pool_backed_units(channel)) {
+    if (units * channel_unit_size(channel) >= MIN(limit, 3 * channel->geometry.max_bytes) ||
+        (uint64_t)now - load_relaxed(&lap->start) > LAP_NS || from > pool_backed_units(channel)) {
         from = units = 0;
         store_relaxed(&lap->start, now);
     }

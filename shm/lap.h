@@ -3,7 +3,7 @@
  * Writing to a line that a consumer still has in its cache is slow. So producers go round the arena
  * in laps, and a block cools for one lap before it is reused. Where the CPUs share a cache, a lap
  * outlasts their private caches and stays within the shared one. Where they do not, it has to
- * outlast the consumer's last cache too. A lap also ends after some milliseconds, so only a fast
+ * outlast the consumer's last cache too. A lap also ends after 40 ms, so only a fast
  * stream makes it long, and a quiet channel stays in a few blocks. */
 #pragma once
 

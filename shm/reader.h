@@ -71,7 +71,7 @@ ALWAYS_INLINE bool reader_next_in_streak(struct reader *reader, struct lanebus_m
 /* A quick look, for a consumer that polls. False can also mean that only reader_next() can tell. */
 ALWAYS_INLINE bool reader_stays_empty(const struct reader *reader)
 {
-    return (reader->streak.at ? streak_next_word(&reader->streak) == 0 : reader->is_drained) &&
+    return (reader->streak.at ? streak_is_dry(&reader->streak) : reader->is_drained) &&
            merge_stays_empty(&reader->merge);
 }
 

@@ -54,6 +54,15 @@ ALWAYS_INLINE uint64_t streak_next_word(const struct streak *streak)
     return load_acquire(&((const struct record *)streak->at)->word); /* [filled] */
 }
 
+/* For one who polls. A short record's second line is asked for too, so that the two arrive side by
+ * side; with a longer one that would only get in its producer's way. */
+ALWAYS_INLINE bool streak_is_dry(const struct streak *streak)
+{
+    if (streak->footprint < (size_t)2 * CACHE_LINE)
+        __builtin_prefetch(streak->at + streak->footprint - 1);
+    return streak_next_word(streak) == 0;
+}
+
 /* Whether the record at `at` is as the streak guesses, and comes before those of other rings. */
 ALWAYS_INLINE bool streak_includes(const struct streak *streak, const char *at, uint64_t *ticket)
 {
