@@ -81,9 +81,12 @@ ALWAYS_INLINE bool merge_is_current(const struct merge *merge)
 /* Whether nothing has come that could outrank the ring of merge_watch(). */
 ALWAYS_INLINE bool merge_is_quiet(const struct merge *merge)
 {
-    for (size_t i = merge->watch_count; unlikely(i > 0); i--)
-        if (unlikely(load_unpinned(merge->watches[i - 1].word) != merge->watches[i - 1].value))
-            return false;
+    if (unlikely(merge->watch_count)) {
+        const struct watch *watch = merge->watches, *end = watch + merge->watch_count;
+        for (; watch != end; watch++)
+            if (unlikely(load_unpinned(watch->word) != watch->value))
+                return false;
+    }
     return likely(merge_is_current(merge));
 }
 
