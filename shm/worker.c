@@ -1,5 +1,8 @@
 #include "shm/worker.h"
 
+/* Lets the winner take a few messages while the cursor's line is in its cache. */
+#define PAUSES_AFTER_LOSING 16
+
 COLD void worker_init(struct worker *worker, struct channel *channel, uint32_t slot,
                       uint32_t subscription, struct carver *memory)
 {
@@ -76,6 +79,7 @@ int worker_take(struct worker *worker, const struct walker *walker, uint32_t *in
         STOP_POINT(lease_race_lost);
         lease_change(lease, word, LEASE_IDLE);
         lease_unpin(lease);
+        cpu_pause(PAUSES_AFTER_LOSING);
         return 0;
     }
     STOP_POINT(lease_won);
