@@ -25,16 +25,20 @@ void streak_open(struct streak *streak, struct merge *merge, const struct source
 size_t streak_take_batch(struct streak *streak, const struct merge *merge,
                          struct lanebus_message *messages, size_t capacity)
 {
-    if (!streak_guess_again(streak))
+    if (!streak->at)
         return 0;
     const char *at = streak->at;
-    size_t count = 0;
-    for (uint64_t ticket; count < capacity && streak_includes(streak, at, &ticket);
-         at += streak->footprint)
-        streak_describe(streak, at, ticket, &messages[count++]);
+    struct position taken = { 0 };
+    for (uint64_t ticket; taken.seq < capacity; at += streak->footprint) {
+        if (unlikely(!streak_includes(streak, at, &ticket)) &&
+            !(streak_guess_at(streak, at) && streak_includes(streak, at, &ticket)))
+            break;
+        streak_describe(streak, at, ticket, &messages[taken.seq]);
+        position_add(&taken, (struct position){ 1, streak->like.size });
+    }
     /* One look, after the last of them was seen, serves them all. */
-    if (count == 0 || !merge_is_quiet(merge))
+    if (taken.seq == 0 || !merge_is_quiet(merge))
         return 0;
-    streak_advance(streak, merge, streak->at, messages, count);
-    return count;
+    streak_advance(streak, merge, at, messages, taken);
+    return taken.seq;
 }

@@ -85,16 +85,16 @@ ALWAYS_INLINE void streak_describe(const struct streak *streak, const char *at, 
     __builtin_prefetch(at + READ_AHEAD);
 }
 
-/* Moves the cursor past the messages that start at `at`. */
-ALWAYS_INLINE void streak_advance(struct streak *streak, const struct merge *merge, const char *at,
-                                  const struct lanebus_message *messages, size_t count)
+/* Moves the cursor past messages that end at `end`. */
+ALWAYS_INLINE void streak_advance(struct streak *streak, const struct merge *merge, const char *end,
+                                  const struct lanebus_message *messages, struct position amount)
 {
     STOP_POINT(plain_message_chosen);
-    streak->at = at + count * streak->footprint;
-    position_add(&streak->position, (struct position){ count, count * streak->like.size });
+    streak->at = end;
+    position_add(&streak->position, amount);
     position_publish(streak->cursor, streak->position);
-    for (size_t i = 0; i < count; i++)
-        PROBE(receive, merge->channel, streak->like.priority, streak->like.size, messages[i].serial,
+    for (size_t i = 0; i < amount.seq; i++)
+        PROBE(receive, merge->channel, streak->like.priority, messages[i].size, messages[i].serial,
               streak->like.sender);
     STOP_POINT(plain_cursor_moved);
 }
@@ -108,19 +108,25 @@ ALWAYS_INLINE bool streak_take_guessed(struct streak *streak, const struct merge
     if (!streak_includes(streak, at, &ticket) || !merge_is_quiet(merge))
         return false;
     streak_describe(streak, at, ticket, message);
-    streak_advance(streak, merge, at, message, 1);
+    streak_advance(streak, merge, at + streak->footprint, message,
+                   (struct position){ 1, streak->like.size });
     return true;
 }
 
-/* Returns whether the next record is plain, and then makes it the guess. */
-ALWAYS_INLINE bool streak_guess_again(struct streak *streak)
+/* Returns whether the record at `at` is plain, and then makes it the guess. */
+ALWAYS_INLINE bool streak_guess_at(struct streak *streak, const char *at)
 {
-    uint64_t word = streak->at ? streak_next_word(streak) : 0;
+    uint64_t word = load_acquire(&((const struct record *)at)->word); /* [filled] */
     if (record_is_plain(word))
         streak_guess(streak, word);
     return record_is_plain(word);
 }
 
-/* Takes up to `capacity` messages of one size, and returns how many. */
+ALWAYS_INLINE bool streak_guess_again(struct streak *streak)
+{
+    return streak->at && streak_guess_at(streak, streak->at);
+}
+
+/* Takes up to `capacity` messages, and returns how many. */
 size_t streak_take_batch(struct streak *streak, const struct merge *merge,
                          struct lanebus_message *messages, size_t capacity);

@@ -94,19 +94,28 @@ static void a_stray_record_that_fills_the_rest_of_the_block_is_an_error(void **s
     assert_error(lab_receive(s.reader, &(struct lanebus_message){ 0 }), -EBADMSG, "past its block");
 }
 
-static void a_streak_follows_a_changing_size_and_a_batch_has_one_size(void **state)
+static void a_streak_follows_a_changing_size_singly_and_in_a_batch(void **state)
 {
-    static const size_t sizes[] = { 8, 9, 0, 16, 17, 300, 8 };
+    static const size_t sizes[] = { 8, 8, 9, 0, 0, 16, 17, 300, 8 };
+    enum { COUNT = COUNT_OF(sizes) };
     struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
     exchange(s.writer, LANE, s.reader);
+    for (size_t key = 0; key < (size_t)2 * COUNT; key++)
+        send_keys(s.writer, LANE, sizes[key % COUNT], key, 1);
+
     uint64_t bytes = 8;
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        send_keys(s.writer, LANE, sizes[i], 3 * i, 3);
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        expect_in_streak(s.reader, sizes[i], 3 * i);
-        expect_batch(s.reader, sizes[i], 3 * i + 1, 2);
-        expect_cursor(&s, 1 + 3 * (i + 1), bytes += 3 * sizes[i]);
+    for (size_t i = 0; i < COUNT; i++) {
+        expect_in_streak(s.reader, sizes[i], i);
+        expect_cursor(&s, 2 + i, bytes += sizes[i]);
     }
+    struct lanebus_message batch[BATCH];
+    assert_int_equal(streak_take_batch(&s.reader->streak, &s.reader->merge, batch, BATCH), COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal(batch[i].size, sizes[i]);
+        assert_true(payload_matches(batch[i].data, sizes[i], COUNT + i));
+        bytes += sizes[i];
+    }
+    expect_cursor(&s, 1 + 2 * COUNT, bytes);
 }
 
 static void a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on(void **state)
@@ -238,7 +247,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         LAB_TEST(a_streak_runs_to_the_end_of_its_block_and_starts_again_in_the_next),
         LAB_TEST(a_stray_record_that_fills_the_rest_of_the_block_is_an_error),
-        LAB_TEST(a_streak_follows_a_changing_size_and_a_batch_has_one_size),
+        LAB_TEST(a_streak_follows_a_changing_size_singly_and_in_a_batch),
         LAB_TEST(a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on),
         LAB_TEST(a_streak_ends_at_the_ticket_of_a_waiting_rival),
         LAB_TEST(a_streak_takes_no_more_than_was_vouched_for_against_an_idle_rival),
