@@ -20,9 +20,11 @@ static bool may_be_too_far_behind(const struct reader *reader)
     const struct merge *merge = &reader->merge;
     struct position total = { 0 };
     for (uint32_t i = 0; i < merge->ring_count; i++) {
-        struct position at = merge->sources[merge->rings[i]].walker.position;
-        struct position tail = position_load(&channel_ring(reader->channel, merge->rings[i])->tail);
-        position_add(&total, position_between(at, tail));
+        const struct walker *walker = &merge->sources[merge->rings[i]].walker;
+        if (load_acquire(walker->floor) > walker->position.seq) /* which nobody announces */
+            return true;
+        struct position tail = position_load(&channel_ring(reader->channel, walker->ring)->tail);
+        position_add(&total, position_between(walker->position, tail));
     }
     return total.seq > g->max_messages || total.bytes > g->max_bytes ||
            (reader->options.depth && total.seq > reader->options.depth);

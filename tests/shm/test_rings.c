@@ -16,6 +16,20 @@ static void order_holds_while_the_ticket_counter_wraps(void **state)
         assert_int_not_equal(lab_expect(reader, 8, key).serial, 0);
 }
 
+/* As when a producer needs the blocks, which it announces to nobody. */
+static void a_lossy_reader_skips_to_floors_that_rose_in_all_its_rings(void **state)
+{
+    struct lab *lab = lab_open(state, .order = LANEBUS_ORDER_FIFO);
+    struct writer *writer = lab_writer(lab, 0);
+    struct reader *reader = lab_reader(lab, 0, (struct reader_options){ .lossy = true });
+    for (int key = 0; key < 6; key++)
+        assert_ok(lab_send(writer, key % 2, 8, key));
+    lab_expect(reader, 8, 0);
+    channel_ring(&lab->channel, 0)->floor = channel_ring(&lab->channel, 1)->floor = 2;
+    assert_int_equal(lab_expect(reader, 8, 4).missed, 3);
+    lab_expect(reader, 8, 5);
+}
+
 static void a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane(void **state)
 {
     enum { WRITERS = 8 };
@@ -151,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LAB_TEST(order_holds_while_the_ticket_counter_wraps),
+        LAB_TEST(a_lossy_reader_skips_to_floors_that_rose_in_all_its_rings),
         LAB_TEST(a_backlog_that_was_vouched_for_still_yields_to_a_higher_lane),
         LAB_TEST(an_idle_producers_budget_takes_no_room_and_cannot_overfill),
         LAB_TEST(a_claim_from_a_future_epoch_counts_for_nothing),
