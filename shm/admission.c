@@ -157,17 +157,17 @@ static void try_to_rotate(struct admission *admission, const struct demand *dema
     const struct census *census = &admission->census;
     const struct channel *channel = census->channel;
     uint32_t ring = (admission->slot - channel->slots) * LANES + demand->lane;
+    struct ring *shared = channel_ring(channel, ring);
     const struct ring_count *count = census_count(census, ring);
     bool next_would_fit = admission->budget.seq > 1 && admission->budget.bytes >= 2 * demand->size;
     if (admission->settings.when_full != LANEBUS_FULL_OLDEST || next_would_fit ||
-        channel->geometry.confirm || load_relaxed(&channel_ring(channel, ring)->has_ttl) ||
-        census->total.seq == 0 || census->total.seq != census_stored(count).seq ||
-        others_may_lease(channel, count->laggard))
+        channel->geometry.confirm || load_relaxed(&shared->has_ttl) || census->total.seq == 0 ||
+        census->total.seq != census_stored(count).seq || others_may_lease(channel, count->laggard))
         return;
 
     struct rotation rotation = {
-        .tail = &channel_ring(channel, ring)->tail,
-        .floor = &channel_ring(channel, ring)->floor,
+        .tail = &shared->tail,
+        .floor = &shared->floor,
         .front = &census_walkers(census, ring)->first,
         .capacity = demand_room(demand, demand->lane, (struct load){ .total = { 0 } }),
         .size_limit = MIN(channel_unit_size(channel), channel->geometry.max_message_size) + 1,

@@ -7,7 +7,7 @@
  *           by then. Nothing waits for a missing ticket, so a stalled producer delays nobody.
  * Vouching: a ring's count of messages is read before that look, so that one look at the idle rings
  *           of its own rank serves its whole backlog. Higher ranks are looked at for
- * every message. */
+ *           every message. */
 #pragma once
 
 #include "shm/carve.h"

@@ -7,7 +7,7 @@ void streak_open(struct streak *streak, struct merge *merge, const struct source
     const struct record *next = (const struct record *)walker->at; /* which may be yet to come */
     uint64_t limit = merge_ticket_limit(merge, source, walker->ticket);
     if (latest->expiry_ns != NEVER || latest->properties_size || merge->deleted ||
-        (merge->ready.count && load_acquire(&next->word) &&
+        (merge->ready.count && streak_word_at(walker->at) &&
          !ticket_before(load_relaxed(&next->ticket), limit)))
         return;
 

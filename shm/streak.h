@@ -48,10 +48,9 @@ static inline void streak_close(struct streak *streak, struct source *source)
     streak->at = streak->guess_end = NULL;
 }
 
-/* The word of the next record of an open streak. */
-ALWAYS_INLINE uint64_t streak_next_word(const struct streak *streak)
+ALWAYS_INLINE uint64_t streak_word_at(const char *at)
 {
-    return load_acquire(&((const struct record *)streak->at)->word); /* [filled] */
+    return load_acquire(&((const struct record *)at)->word); /* [filled] partner: tail_commit() */
 }
 
 /* For one who polls. A short record's second line is asked for too, so that the two arrive side by
@@ -60,7 +59,7 @@ ALWAYS_INLINE bool streak_is_dry(const struct streak *streak)
 {
     if (streak->footprint < (size_t)2 * CACHE_LINE)
         __builtin_prefetch(streak->at + streak->footprint - 1);
-    return streak_next_word(streak) == 0;
+    return streak_word_at(streak->at) == 0;
 }
 
 /* Whether the record at `at` is as the streak guesses, and comes before those of other rings. */
@@ -68,7 +67,7 @@ ALWAYS_INLINE bool streak_includes(const struct streak *streak, const char *at, 
 {
     const struct record *record = (const struct record *)at;
     if (unlikely((uintptr_t)at >= (uintptr_t)streak->guess_end) ||
-        unlikely(load_acquire(&record->word) != streak->word)) /* [filled] partner: tail_commit() */
+        unlikely(streak_word_at(at) != streak->word))
         return false;
     *ticket = load_relaxed(&record->ticket);
     return likely(ticket_before(*ticket, streak->ticket_limit));
@@ -116,7 +115,7 @@ ALWAYS_INLINE bool streak_take_guessed(struct streak *streak, const struct merge
 /* Returns whether the record at `at` is plain, and then makes it the guess. */
 ALWAYS_INLINE bool streak_guess_at(struct streak *streak, const char *at)
 {
-    uint64_t word = load_acquire(&((const struct record *)at)->word); /* [filled] */
+    uint64_t word = streak_word_at(at);
     if (record_is_plain(word))
         streak_guess(streak, word);
     return record_is_plain(word);
