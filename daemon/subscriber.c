@@ -82,7 +82,6 @@ int subscriber_create_shared(struct registry *registry, struct hosted *hosted, c
     subscription_join(&hosted->channel, slot, SUBSCRIPTION_HOLDS | SUBSCRIPTION_LEASED);
     if (!name[0]) /* a queue has no past */
         subscription_end_replay(&hosted->channel, slot);
-    subscription_ready(&hosted->channel, slot);
 
     STOP_POINT(subscription_made);
     struct ledger_subscription entry = { .is_shared = true };

@@ -17,6 +17,9 @@ MODEL_SEARCHES := \
     reuse reuse-EVICT \
     $(call broken,reuse,lost,NO_SECOND_MOVE) \
     $(call broken,reuse-EVICT,overwritten,NO_PIN_LOOK NO_FLOOR_LOOK NO_VALIDATION) \
+    audience \
+    $(call broken,audience,gap,NO_MARK) \
+    $(call broken,audience,lost,HEAR_JOINING) \
     handover \
     $(call broken,handover,overwritten,LEASES_FIRST NO_MOVES NO_LAST_PINS NO_WORD_LOOK) \
     limits limits-TRANSACTIONS \

@@ -41,7 +41,7 @@ COLD void admission_reload(struct admission *admission)
         .reserve = load_relaxed(&header->reserve),
         .qos = admission_default_qos(channel),
         .heard = load_relaxed(&header->history) ||
-                 channel_count_subscriptions(channel, SUBSCRIPTION_READY),
+                 subscription_any_listens(channel, admission->settings.heard),
         .served = channel_count_consumers(channel, CONSUMER_READY | CONSUMER_SERVES),
         .journal_error = MIN(load_relaxed(&header->journal_error), 0),
         .deleted = load_relaxed(&header->deleted),

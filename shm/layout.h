@@ -192,11 +192,12 @@ struct channel_signals {
 #define NO_SUBSCRIPTION UINT32_MAX
 
 enum subscription_state {
-    SUBSCRIPTION_HOLDS = 1 << 0,     /* messages are stored until it takes them */
-    SUBSCRIPTION_LOSSY = 1 << 1,     /* they are only kept for it while they fit */
-    SUBSCRIPTION_REPLAYING = 1 << 2, /* it is reading history, which lies before its cursors */
-    SUBSCRIPTION_READY = 1 << 3,     /* it will get every later send */
-    SUBSCRIPTION_LEASED = 1 << 4,    /* its messages must be acknowledged: see lease.h */
+    SUBSCRIPTION_HOLDS = 1 << 0,       /* messages are stored until it takes them */
+    SUBSCRIPTION_LOSSY = 1 << 1,       /* they are only kept for it while they fit */
+    SUBSCRIPTION_REPLAYING = 1 << 2,   /* it is reading history, which lies before its cursors */
+    SUBSCRIPTION_READY = 1 << 3,       /* it will get every later send */
+    SUBSCRIPTION_LEASED = 1 << 4,      /* its messages must be acknowledged: see lease.h */
+    SUBSCRIPTION_PASSED_OVER = 1 << 5, /* while it was joining: see subscription.h */
 };
 
 struct subscription {

@@ -124,8 +124,6 @@ int reader_open(struct reader *reader)
         r = merge_rebuild(merge);
     if (r < 0 || options->browse)
         return r;
-    if (owns_subscription(reader))
-        subscription_ready(channel, options->subscription);
     consumer_announce(channel, reader->slot,
                       CONSUMER_READY | (options->lossy ? 0 : CONSUMER_SERVES));
     return 0;

@@ -31,25 +31,45 @@ static void tell_producers(struct channel *channel)
 
 void subscription_join(struct channel *channel, uint32_t slot, uint32_t state)
 {
+    _Atomic uint32_t *shown = &channel->states[slot];
+    state |= load_relaxed(&channel->header->history) ? SUBSCRIPTION_REPLAYING : 0;
     move_cursors_to_tails(channel, slot, state);
     STOP_POINT(subscription_placed);
-    store_release(&channel->states[slot],
-                  state | (load_relaxed(&channel->header->history) ? SUBSCRIPTION_REPLAYING : 0));
-    full_fence(); /* [joined] partners: least_cursor(), find_oldest_wanted() */
-    STOP_POINT(subscription_shown);
-    move_cursors_to_tails(channel, slot, state);
+    for (uint32_t races = 0;; races++) {
+        store_release(shown, state);
+        full_fence(); /* [joined] partners: least_cursor(), find_oldest_wanted(), and below */
+        STOP_POINT(subscription_shown);
+        move_cursors_to_tails(channel, slot, state);
+        STOP_POINT(subscription_moved);
+        if (atomic_compare_exchange_strong(shown, &(uint32_t){ state },
+                                           state | SUBSCRIPTION_READY) ||
+            races == RACES_MAX)
+            break;
+    }
+    STOP_POINT(subscription_ready);
+    channel_new_epoch(channel);
+}
+
+bool subscription_any_listens(const struct channel *channel, bool has_stored)
+{
+    bool listens = channel_count_subscriptions(channel, SUBSCRIPTION_READY);
+    if (listens || !has_stored)
+        return listens;
+    full_fence(); /* [joined] partner: subscription_join() */
+    for (uint32_t i = 0; i < channel_subscription_slots(channel) && !listens; i++) {
+        uint32_t state = load_acquire(&channel->states[i]);
+        while (state && !(state & (SUBSCRIPTION_READY | SUBSCRIPTION_PASSED_OVER)) &&
+               !atomic_compare_exchange_weak(&channel->states[i], &state,
+                                             state | SUBSCRIPTION_PASSED_OVER)) {
+        }
+        listens = state & SUBSCRIPTION_READY;
+    }
+    return listens;
 }
 
 void subscription_end_replay(struct channel *channel, uint32_t slot)
 {
     atomic_fetch_and(&channel->states[slot], ~(uint32_t)SUBSCRIPTION_REPLAYING);
-}
-
-void subscription_ready(struct channel *channel, uint32_t slot)
-{
-    atomic_fetch_or(&channel->states[slot], SUBSCRIPTION_READY);
-    STOP_POINT(subscription_ready);
-    channel_new_epoch(channel);
 }
 
 void subscription_leave(struct channel *channel, uint32_t slot)

@@ -1,18 +1,23 @@
 /* The arrival of a subscription or a consumer in a channel, and its departure.
  *
- * Joining: set the cursors to the tails, show the state, fence, and move the cursors to the tails
- *          again. Whoever stops half way is a stopped consumer like any other, and producers count
- *          it as a listener only once it has finished. */
+ * Joining: set the cursors to the tails, show the state, fence, move the cursors to the tails
+ *          again, and become READY by CAS. Whoever stops half way is a stopped consumer like any
+ *          other, but producers count it as a listener only once it is READY.
+ * No gaps: a producer that stops storing, because nobody is READY, marks those that are joining.
+ *          Their CAS fails and they move again, past its last message. So no subscription gets a
+ *          message from before a send of that producer that went unheard. */
 #pragma once
 
 #include "shm/channel.h"
 
 /* `state` is HOLDS, perhaps with LEASED, or LOSSY. The subscription then starts at its cursors, and
- * is REPLAYING if the channel has history. The caller calls subscription_ready(). */
+ * is REPLAYING if the channel has history. */
 void subscription_join(struct channel *channel, uint32_t slot, uint32_t state);
 void subscription_end_replay(struct channel *channel, uint32_t slot);
-void subscription_ready(struct channel *channel, uint32_t slot);
 void subscription_leave(struct channel *channel, uint32_t slot);
+
+/* For a producer: whether any is READY. `has_stored`: it was last told that somebody listens. */
+bool subscription_any_listens(const struct channel *channel, bool has_stored);
 
 /* Sets a consumer's enum consumer_state. */
 void consumer_announce(struct channel *channel, uint32_t slot, uint32_t state);

@@ -17,7 +17,6 @@ static struct lab *open_queue(void **state, int64_t max_messages)
                                .max_deliveries = 1000000, .max_producers = 2);
     assert_ok(slots_open_subscription(&lab->channel, 0, &(struct lanebus_failure){ 0 }));
     subscription_join(&lab->channel, 0, SUBSCRIPTION_HOLDS | SUBSCRIPTION_LEASED);
-    subscription_ready(&lab->channel, 0);
     return lab;
 }
 

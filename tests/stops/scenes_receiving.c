@@ -1,4 +1,5 @@
 /* Scenes in which the actor is a consumer with a subscription of its own. */
+#include "tests/stops/board.h"
 #include "tests/stops/peers.h"
 #include "tests/support/wait.h"
 
@@ -89,12 +90,33 @@ static void poll_descriptor_and_set(struct lanebus *bus)
     take_the_rest(&member);
 }
 
+static struct ends leaving;
+
+static void lose_the_audience(void)
+{
+    send_words(leaving.out, "early");
+    lanebus_consumer_close(&leaving.in);
+    assert_result(lanebus_send(leaving.out, "x", 1), LANEBUS_UNHEARD);
+}
+
+static void start_after_unheard_send(struct lanebus *bus)
+{
+    leaving = (struct ends){ .in = open_consumer(bus, SIDE_CHANNEL),
+                             .out = open_producer(bus, SIDE_CHANNEL) };
+    stop_point_divert("subscription_moved", lose_the_audience);
+    struct lanebus_consumer *in = open_consumer(bus, SIDE_CHANNEL);
+    assert_null(leaving.in);
+    send_words(leaving.out, "late");
+    expect_words(in, "late");
+}
+
 #define OLDEST .when_full = LANEBUS_FULL_OLDEST
 
 const struct scene receiving_scenes[] = {
     { "topic", read_topic, ACTOR, { OLDEST, .history = 4 }, .loses = true },
     { "lossy", read_lossily, ACTOR, { OLDEST, .history = 4 }, .loses = true },
     { "hold-up", hold_up_producer, ACTOR | DAEMON, .may_fill = true },
+    { "take-over", start_after_unheard_send, ACTOR },
     { "sleep", sleep_in_crowd, ACTOR, { OLDEST }, .sleepers = SLEEPERS_MAX },
     { "sleep-unfenced", sleep_after_quiet_run, ACTOR, { OLDEST }, .sleepers = 2, .loses = true },
     { "poll", poll_descriptor_and_set, ACTOR, { OLDEST }, .sleepers = 2 },
