@@ -140,18 +140,37 @@ int lanebus_send(struct lanebus_producer *producer, const void *data, size_t siz
     return send_on(producer, data, size, NULL, producer->usual_tail);
 }
 
+/* Stores messages for as long as they are plain, and small or not as `small` says. Returns how many. */
+ALWAYS_INLINE size_t store_run(struct writer *writer, struct tail *tail,
+                               const struct iovec *messages, size_t count, bool small)
+{
+    struct tickets tickets = writer->tickets; /* copies, which stay in registers */
+    struct tail end = *tail;
+    const struct iovec *message = messages;
+    for (; message < messages + count && likely(is_small(message->iov_len) == small) &&
+           writer_is_plain(&tickets, &end, message->iov_len, end.sent);
+         message++)
+        store_plain(writer, &tickets, &end, message->iov_base, message->iov_len);
+    writer->tickets.next = tickets.next;
+    tail->at = end.at;
+    return message - messages;
+}
+
+static NOINLINE LINE_ALIGNED size_t store_small_run(struct writer *writer, struct tail *tail,
+                               const struct iovec *messages, size_t count)
+{
+    return store_run(writer, tail, messages, count, true);
+}
+
 /* Returns how many of the messages it could store. */
 static size_t store_all_plain(struct writer *writer, struct tail *tail,
                               const struct iovec *messages, size_t count)
 {
-    int64_t now = writer_clock(writer);
-    struct tickets tickets = writer->tickets; /* copies, which stay in registers */
-    struct tail end = *tail;
-    size_t done = 0;
-    for (; done < count && writer_is_plain(&tickets, &end, messages[done].iov_len, now); done++)
-        store_plain(writer, &tickets, &end, messages[done].iov_base, messages[done].iov_len);
-    writer->tickets.next = tickets.next;
-    tail->at = end.at;
+    size_t done = 0, run = writer_clock(writer) == tail->sent;
+    for (; run && done < count; done += run)
+        run = is_small(messages[done].iov_len)
+                  ? store_small_run(writer, tail, messages + done, count - done)
+                  : store_run(writer, tail, messages + done, count - done, false);
     return done;
 }
 
