@@ -203,9 +203,24 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
+/* A claim would wait in turn for each of these lines, which a consumer had last. Where the time of
+ * one message counts, the channel is quiet, and the block is the same as before. */
+static void prefetch_for_extent(const struct writer *writer, uint32_t ring)
+{
+    const struct channel *channel = writer->channel;
+    uint32_t laggard = census_count(&writer->admission.census, ring)->laggard;
+    __builtin_prefetch(channel_cursor(channel, laggard, ring));
+    __builtin_prefetch(channel->consumers->pins);
+    prefetch_for_write(&channel_ring(channel, ring)->floor);
+    prefetch_for_write(writer->last_extent.block);
+    prefetch_for_write(writer->last_extent.payload);
+}
+
 static int make_extent(struct writer *writer, struct draft *draft)
 {
     struct channel *channel = writer->channel;
+    if (writer->last_extent.block)
+        prefetch_for_extent(writer, draft->tail->number);
     int unit = claim_block(writer, draft->tail, draft->size);
     if (unit < 0)
         return unit;
@@ -213,7 +228,9 @@ static int make_extent(struct writer *writer, struct draft *draft)
     pool_assign(channel, unit, BLOCK_EXTENT, draft->tail->number, position, position.seq + 1);
     draft->extent = unit + 1;
     STOP_POINT(extent_assigned);
-    return channel_units(channel, unit, draft->size, (char **)&draft->payload);
+    int r = channel_units(channel, unit, draft->size, (char **)&draft->payload);
+    writer->last_extent = (struct extent_hint){ &channel->blocks[unit], draft->payload };
+    return r;
 }
 
 int writer_begin(struct writer *writer, unsigned lane, size_t size, struct draft *draft)

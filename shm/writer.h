@@ -31,6 +31,9 @@ struct writer {
     struct channel *channel;
     struct origin origin;
     struct distance distance;
+    struct extent_hint {
+        const void *block, *payload;
+    } last_extent;
     uint32_t slot;
     uint32_t stretched; /* a bit for each lane that may have a stretch */
 };
