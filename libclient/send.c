@@ -140,7 +140,8 @@ int lanebus_send(struct lanebus_producer *producer, const void *data, size_t siz
     return send_on(producer, data, size, NULL, producer->usual_tail);
 }
 
-/* Stores messages for as long as they are plain, and small or not as `small` says. Returns how many. */
+/* Stores messages for as long as they are plain, and small or not as `small` says. Returns how
+ * many. */
 ALWAYS_INLINE size_t store_run(struct writer *writer, struct tail *tail,
                                const struct iovec *messages, size_t count, bool small)
 {
@@ -157,7 +158,7 @@ ALWAYS_INLINE size_t store_run(struct writer *writer, struct tail *tail,
 }
 
 static NOINLINE LINE_ALIGNED size_t store_small_run(struct writer *writer, struct tail *tail,
-                               const struct iovec *messages, size_t count)
+                                                    const struct iovec *messages, size_t count)
 {
     return store_run(writer, tail, messages, count, true);
 }

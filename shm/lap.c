@@ -11,47 +11,56 @@
 #define FAR_LAP_BYTES  (96 << 20)
 #define LAP_NS         (40 * NS_PER_MS)
 
-static bool is_far(const struct channel *channel, uint32_t subscription, uint32_t ring)
-{
-    const struct shared_position *cursor = channel_cursor(channel, subscription, ring);
-    int64_t start = clock_ns(CLOCK_MONOTONIC);
-    (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
-    return clock_ns(CLOCK_MONOTONIC) - start > FAR_FETCH_NS;
-}
+/* A stream that is faster than this does not wait for lines, or does not write all that it sends.
+ */
+#define FAR_BYTES_PER_NS 40
 
-void lap_measure(struct distance *distance, const struct census *census, uint32_t ring)
+static uint64_t lap_bytes(const struct channel *channel)
 {
-    /* Only a stream gains by a long lap, and there the latest message is yet to be taken. */
-    const struct ring_count *count = census_count(census, ring);
-    if (census_stored(count).seq && is_far(census->channel, count->laggard, ring))
-        distance->far_votes += distance->far_votes < VOTES_MAX;
-    else
-        distance->far_votes -= distance->far_votes > 0;
+    return load_relaxed(&channel->header->lap.units) * channel_unit_size(channel);
 }
 
 bool lap_is_long(const struct channel *channel)
 {
-    return load_relaxed(&channel->header->lap.units) * channel_unit_size(channel) >= LONG_LAP_BYTES;
+    return lap_bytes(channel) >= LONG_LAP_BYTES;
 }
 
-int lap_claim(struct channel *channel, uint32_t slot, size_t size, struct distance distance)
+static bool is_far(const struct census *census, uint32_t ring, int64_t now)
+{
+    const struct shared_position *cursor =
+        channel_cursor(census->channel, census_count(census, ring)->laggard, ring);
+    (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
+    return clock_ns(CLOCK_MONOTONIC) - now > FAR_FETCH_NS;
+}
+
+void lap_review(struct distance *distance, const struct census *census, uint32_t ring)
+{
+    const struct channel *channel = census->channel;
+    struct lap *lap = &channel->header->lap;
+    uint64_t bytes = lap_bytes(channel), start = load_relaxed(&lap->start);
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (bytes >= LONG_LAP_BYTES) {
+        bool is_slowed = bytes / FAR_BYTES_PER_NS < now - start && is_far(census, ring, now);
+        distance->far_votes = MIN(MAX(distance->far_votes + (is_slowed ? 1 : -1), 0), VOTES_MAX);
+    }
+    uint64_t limit = distance->far_votes > VOTES_MAX / 2 ? FAR_LAP_BYTES : NEAR_LAP_BYTES;
+    if (bytes >= MIN(limit, 3 * channel->geometry.max_bytes) || now - start > LAP_NS) {
+        store_relaxed(&lap->next_unit, 0);
+        store_relaxed(&lap->units, 0);
+        store_relaxed(&lap->start, now);
+    }
+}
+
+int lap_claim(struct channel *channel, uint32_t slot, size_t size)
 {
     uint32_t span = howmany(size, channel_unit_size(channel));
     struct lap *lap = &channel->header->lap;
-    uint64_t limit = distance.far_votes > VOTES_MAX / 2 ? FAR_LAP_BYTES : NEAR_LAP_BYTES;
     uint32_t from = load_relaxed(&lap->next_unit);
-    uint64_t units = load_relaxed(&lap->units);
-    int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (units * channel_unit_size(channel) >= MIN(limit, 3 * channel->geometry.max_bytes) ||
-        (uint64_t)now - load_relaxed(&lap->start) > LAP_NS || from > pool_backed_units(channel)) {
-        from = units = 0;
-        store_relaxed(&lap->start, now);
-    }
-    int unit = pool_claim(channel, slot, span, from);
+    int unit = pool_claim(channel, slot, span, from <= pool_backed_units(channel) ? from : 0);
     if (unit >= 0) {
         store_relaxed(&lap->next_unit, unit + span);
         /* The end of an extent is not written, and so cools nothing. */
-        store_relaxed(&lap->units, units + size / channel_unit_size(channel));
+        store_relaxed(&lap->units, load_relaxed(&lap->units) + size / channel_unit_size(channel));
     }
     return unit;
 }

@@ -15,11 +15,11 @@ struct distance {
     int far_votes;
 };
 
-/* Call before a census, which would bring that line near. */
-void lap_measure(struct distance *distance, const struct census *census, uint32_t ring);
+/* Ends the lap if it is long enough. Call before a census, which would bring that line near. */
+void lap_review(struct distance *distance, const struct census *census, uint32_t ring);
 
 /* Whether a stream is so fast that longer blocks, and so fewer changes of block, would pay. */
 bool lap_is_long(const struct channel *channel);
 
 /* As pool_claim(), for `size` bytes, which is a unit or more. */
-int lap_claim(struct channel *channel, uint32_t slot, size_t size, struct distance distance);
+int lap_claim(struct channel *channel, uint32_t slot, size_t size);

@@ -170,15 +170,30 @@ int writer_count_unsent(struct writer *writer, int result)
     return result;
 }
 
+/* A claim would wait in turn for each of these lines, which a consumer had last. Where the time of
+ * one message counts, the channel is quiet, and the block is the same as before. */
+static void prefetch_for_extent(const struct writer *writer, uint32_t ring)
+{
+    const struct channel *channel = writer->channel;
+    uint32_t laggard = census_count(&writer->admission.census, ring)->laggard;
+    __builtin_prefetch(channel_cursor(channel, laggard, ring));
+    __builtin_prefetch(channel->consumers->pins);
+    prefetch_for_write(&channel_ring(channel, ring)->floor);
+    prefetch_for_write(writer->last_extent.block);
+    prefetch_for_write(writer->last_extent.payload);
+}
+
 static int claim_block(struct writer *writer, const struct tail *tail, size_t size)
 {
     struct census *census = &writer->admission.census;
-    lap_measure(&writer->distance, census, tail->number);
+    lap_review(&writer->distance, census, tail->number);
+    if (writer->last_extent.block)
+        prefetch_for_extent(writer, tail->number);
     int r = retention_release(census, KEEP_ALL_WANTED);
     if (r == 0)
-        r = lap_claim(writer->channel, writer->slot, size, writer->distance);
+        r = lap_claim(writer->channel, writer->slot, size);
     if (r == -ENOSPC && (r = retention_release(census, KEEP_ONLY_STORED)) == 0)
-        r = lap_claim(writer->channel, writer->slot, size, writer->distance);
+        r = lap_claim(writer->channel, writer->slot, size);
     if (r == -EBADMSG) /* a rotation's walker may be astray */
         admission_forget(&writer->admission);
     return r;
@@ -203,24 +218,9 @@ static int make_room_in_ring(struct writer *writer, struct tail *tail, size_t si
     return unit < 0 ? unit : tail_extend(tail, writer->channel, unit, span);
 }
 
-/* A claim would wait in turn for each of these lines, which a consumer had last. Where the time of
- * one message counts, the channel is quiet, and the block is the same as before. */
-static void prefetch_for_extent(const struct writer *writer, uint32_t ring)
-{
-    const struct channel *channel = writer->channel;
-    uint32_t laggard = census_count(&writer->admission.census, ring)->laggard;
-    __builtin_prefetch(channel_cursor(channel, laggard, ring));
-    __builtin_prefetch(channel->consumers->pins);
-    prefetch_for_write(&channel_ring(channel, ring)->floor);
-    prefetch_for_write(writer->last_extent.block);
-    prefetch_for_write(writer->last_extent.payload);
-}
-
 static int make_extent(struct writer *writer, struct draft *draft)
 {
     struct channel *channel = writer->channel;
-    if (writer->last_extent.block)
-        prefetch_for_extent(writer, draft->tail->number);
     int unit = claim_block(writer, draft->tail, draft->size);
     if (unit < 0)
         return unit;
