@@ -1,7 +1,6 @@
 /* How a producer sends: its own values, over those of its channel. */
 #include "libclient/options.h"
-#include "libclient/producer.h"
-#include "libclient/properties.h"
+#include "libclient/sending.h"
 #include "shm/settings.h"
 
 static int check_delivery_mode(const struct lanebus_producer *producer,
@@ -46,7 +45,8 @@ static unsigned plain_modes(const struct lanebus_producer *producer)
     const struct live_settings *settings = &producer->writer.admission.settings;
     bool must_wait = settings->qos.delivery_mode == LANEBUS_PERSISTENT &&
                      (!producer->is_pipelined || settings->journal_error);
-    return must_wait || producer->in_transaction
+    bool states_each_time = producer->writer.hints & LANEBUS_HINT_PRECISE_TIME;
+    return must_wait || states_each_time || producer->in_transaction
                ? 0
                : 1u << LANEBUS_MODE_OF_CHANNEL | 1u << settings->qos.delivery_mode;
 }
@@ -55,9 +55,7 @@ void producer_update_qos(struct lanebus_producer *producer)
 {
     producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
     producer->plain_modes = plain_modes(producer);
-    bool is_usual =
-        (producer->plain_modes >> producer->qos.delivery_mode & 1) && !producer->qos.ttl_ms;
-    producer->usual_tail = is_usual ? &producer->writer.tails[producer->qos.priority] : NULL;
+    producer->usual_tail = plain_tail(producer, &producer->qos);
 }
 
 void producer_refresh(struct lanebus_producer *producer, bool forced)

@@ -113,20 +113,20 @@ static NOINLINE int send_small_untimed(struct lanebus_producer *producer, const 
 static NOINLINE int send_other(struct lanebus_producer *producer, const void *data, size_t size,
                                const struct lanebus_qos *qos, struct tail *tail)
 {
+    ASSUME(!is_small(size));
     return send_plain(producer, data, size, qos, tail, writer_clock(&producer->writer));
 }
 
 ALWAYS_INLINE int send_on(struct lanebus_producer *producer, const void *data, size_t size,
                           const struct lanebus_qos *qos, struct tail *tail)
 {
-    unsigned hints = producer->writer.hints;
     if (unlikely(!tail))
         return send_any(producer, data, size, qos);
-    if (likely(is_small(size)) && likely(!(hints & TIME_HINTS)))
-        return send_small(producer, data, size, qos, tail);
-    if (is_small(size) && (hints & LANEBUS_HINT_NO_TIME))
+    if (unlikely(!is_small(size)))
+        return send_other(producer, data, size, qos, tail);
+    if (unlikely(producer->writer.hints & LANEBUS_HINT_NO_TIME))
         return send_small_untimed(producer, data, size, qos, tail);
-    return send_other(producer, data, size, qos, tail);
+    return send_small(producer, data, size, qos, tail);
 }
 
 int lanebus_send_with(struct lanebus_producer *producer, const void *data, size_t size,
@@ -140,15 +140,14 @@ int lanebus_send(struct lanebus_producer *producer, const void *data, size_t siz
     return send_on(producer, data, size, NULL, producer->usual_tail);
 }
 
-/* Stores messages for as long as they are plain, and small or not as `small` says. Returns how
- * many. */
+/* Stores messages for as long as they are plain. Returns how many. */
 ALWAYS_INLINE size_t store_run(struct writer *writer, struct tail *tail,
-                               const struct iovec *messages, size_t count, bool small)
+                               const struct iovec *messages, size_t count, bool only_small)
 {
     struct tickets tickets = writer->tickets; /* copies, which stay in registers */
     struct tail end = *tail;
     const struct iovec *message = messages;
-    for (; message < messages + count && likely(is_small(message->iov_len) == small) &&
+    for (; message < messages + count && (!only_small || is_small(message->iov_len)) &&
            writer_is_plain(&tickets, &end, message->iov_len, end.sent);
          message++)
         store_plain(writer, &tickets, &end, message->iov_base, message->iov_len);
@@ -157,6 +156,7 @@ ALWAYS_INLINE size_t store_run(struct writer *writer, struct tail *tail,
     return message - messages;
 }
 
+/* With no call in its loop, it has registers enough. */
 static NOINLINE LINE_ALIGNED size_t store_small_run(struct writer *writer, struct tail *tail,
                                                     const struct iovec *messages, size_t count)
 {
@@ -167,12 +167,10 @@ static NOINLINE LINE_ALIGNED size_t store_small_run(struct writer *writer, struc
 static size_t store_all_plain(struct writer *writer, struct tail *tail,
                               const struct iovec *messages, size_t count)
 {
-    size_t done = 0, run = writer_clock(writer) == tail->sent;
-    for (; run && done < count; done += run)
-        run = is_small(messages[done].iov_len)
-                  ? store_small_run(writer, tail, messages + done, count - done)
-                  : store_run(writer, tail, messages + done, count - done, false);
-    return done;
+    if (writer_clock(writer) != tail->sent)
+        return 0;
+    size_t done = store_small_run(writer, tail, messages, count);
+    return done + store_run(writer, tail, messages + done, count - done, false);
 }
 
 static int store_batch(struct lanebus_producer *producer, const struct iovec *messages,

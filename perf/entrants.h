@@ -30,6 +30,11 @@ static void without_time(struct shape *shape)
     shape->untimed = true;
 }
 
+static void reading_the_clock(struct shape *shape)
+{
+    shape->reads_clock = true;
+}
+
 static void at_200kb(struct shape *shape)
 {
     shape->size = 200000;
@@ -209,6 +214,8 @@ static const struct entrant json = { "lanebus-json", &pub_sub_transport, as_json
 static const struct entrant recording = { "lanebus", &recording_transport, NULL };
 
 static const struct entrant ring = { "ring", &ring_transport, NULL, ROLE_YARDSTICK };
+static const struct entrant ring_and_clock = { "ring-and-clock", &ring_transport, reading_the_clock,
+                                               ROLE_YARDSTICK };
 static const struct entrant unix_socket = { "socket", &socket_transport, NULL, ROLE_PEER };
 static const struct entrant zeromq = { "zeromq", &zeromq_transport, NULL, ROLE_PEER };
 static const struct entrant iceoryx = { "iceoryx", &iceoryx_transport, NULL, ROLE_PEER };

@@ -3,7 +3,7 @@
 
 #include "perf/shape.h"
 
-#define MAX_ENTRANTS 8
+#define MAX_ENTRANTS 9
 #define MAX_TARGETS  4
 
 enum role {

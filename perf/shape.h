@@ -38,6 +38,7 @@ struct shape {
     bool overwrite;    /* the synced file writes into space that it has written before */
     enum piping piping;
     unsigned megabytes; /* of payload, for a workload that moves a fixed amount */
+    bool reads_clock;   /* the bare ring reads the coarse clock for each message, as lanebus does */
     bool pyzmq;         /* Python uses that instead of lanebus */
 
     /* These ask for features that only lanebus has. */

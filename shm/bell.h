@@ -15,7 +15,6 @@ struct ringer {
  * anybody was waiting. */
 bool bell_ring(struct channel *channel, struct bell *bell, uint32_t lanes);
 
-/* The long way of bell_notify(). After many in a row that find nobody, it turns the fence off. */
 /* Only when there may be a message, since it makes descriptors readable. */
 static inline void bell_wake_consumers(struct channel *channel)
 {
@@ -27,6 +26,7 @@ static inline void bell_wake_producers(struct channel *channel)
     bell_ring(channel, &channel->signals->room, ALL_LANES);
 }
 
+/* The long way of bell_notify(). After many in a row that find nobody, it turns the fence off. */
 int bell_notify_fenced(struct ringer *ringer, uint32_t lanes);
 
 ALWAYS_INLINE bool bell_is_idle(const struct ringer *ringer)

@@ -179,8 +179,7 @@ static uint32_t note_transactions(struct census *census)
 }
 
 /* They are in no tail yet, and may wait long for the disk. One counts only if it was open all the
- * while: a later one's claim includes messages that have come and gone since the tails
- * were loaded. */
+ * while: a later one's claim includes messages that have come and gone since the tails' loads. */
 static void count_transactions(struct census *census, uint32_t slots)
 {
     census->pending = (struct position){ 0 };

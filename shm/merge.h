@@ -6,8 +6,7 @@
  *           roster unchanged, *after* the message was seen. Whatever was sent before it is visible
  *           by then. Nothing waits for a missing ticket, so a stalled producer delays nobody.
  * Vouching: a ring's count of messages is read before that look, so that one look at the idle rings
- *           of its own rank serves its whole backlog. Higher ranks are looked at for
- *           every message. */
+ *           of its own rank serves its whole backlog. Each message looks at higher ranks. */
 #pragma once
 
 #include "shm/carve.h"

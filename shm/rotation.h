@@ -52,13 +52,11 @@ ALWAYS_INLINE int64_t rotation_drop_oldest(const struct rotation *rotation, stru
     return (int64_t)record_size(word);
 }
 
-/* Drops what it takes to make room for a message of `size` bytes. False: only a census can
- * go on. */
+/* Drops enough to make room for a message of `size` bytes. False: only a census can go on. */
 ALWAYS_INLINE bool rotation_make_room(const struct rotation *rotation, struct channel *channel,
                                       size_t size, struct drop_count *drops)
 {
     if (unlikely(size >= rotation->size_limit) ||
-
         unlikely(load_relaxed(rotation->cursor) != rotation->cursor_word))
         return false;
     struct position start = rotation->front->position, end = position_load(rotation->tail);

@@ -5,10 +5,11 @@ void streak_open(struct streak *streak, struct merge *merge, const struct source
 {
     const struct walker *walker = &source->walker;
     const struct record *next = (const struct record *)walker->at; /* which may be yet to come */
+    if (latest->expiry_ns != NEVER || latest->properties_size || merge->deleted)
+        return;
     uint64_t limit = merge_ticket_limit(merge, source, walker->ticket);
-    if (latest->expiry_ns != NEVER || latest->properties_size || merge->deleted ||
-        (merge->ready.count && streak_word_at(walker->at) &&
-         !ticket_before(load_relaxed(&next->ticket), limit)))
+    if (merge->ready.count && streak_word_at(walker->at) &&
+        !ticket_before(load_relaxed(&next->ticket), limit))
         return;
 
     merge_watch(merge, source);

@@ -1,5 +1,4 @@
-/* Numbers a producer's messages: if one send returned before another began, it has the lower
- * ticket.
+/* Numbers messages: if one send returned before another began, it has the lower ticket.
  *
  * Runs: a producer takes a run of tickets from the shared counter, and uses it for as long as the
  *       counter still ends at that run: nobody can then hold a higher one. So a producer that sends

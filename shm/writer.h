@@ -66,8 +66,7 @@ bool writer_has_budget(struct writer *writer, unsigned lane, size_t size);
 /* Returns as admission_request(), or LANEBUS_UNHEARD, or an error of the message or channel. */
 int writer_admit(struct writer *writer, unsigned lane, size_t size);
 
-/* As writer_admit() for all the messages of a transaction, by lane, but with no
- * policy: -ENOBUFS. */
+/* As writer_admit() for a transaction's messages, by lane, but with no policy: -ENOBUFS. */
 int writer_admit_all(struct writer *writer, const struct position amounts[LANES]);
 
 /* Counts a send that ends as LANEBUS_UNHEARD or LANEBUS_DISCARDED, and returns that. */

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "perf/memory.h"
@@ -117,7 +118,9 @@ static void wake_sleepers(struct ring_shared *shared)
     }
 }
 
-static void send_messages(struct sender *sender, struct tally *tally, size_t count)
+/* Inlined, so that the plain ring pays nothing for the choice. */
+__attribute__((always_inline)) static inline void
+send_all(struct sender *sender, struct tally *tally, size_t count, bool reads_clock)
 {
     /* Copies, which can stay in registers while payloads are stored. */
     struct ring ring = sender->ring;
@@ -128,12 +131,22 @@ static void send_messages(struct sender *sender, struct tally *tally, size_t cou
         uint64_t position = contended ? ring.shared->next_position++ : ring.position++;
         if (position >= sender->limit)
             await_room(sender, position);
+        if (reads_clock)
+            clock_gettime(CLOCK_REALTIME_COARSE, &(struct timespec){ 0 });
         payload_write(tally, slot_at(&ring, position));
         atomic_store_explicit(mark_at(&ring, position), position + 1, memory_order_release);
         if (blocking)
             wake_sleepers(ring.shared);
     }
     sender->ring.position = ring.position;
+}
+
+static void send_messages(struct sender *sender, struct tally *tally, size_t count)
+{
+    if (sender->link.shape.reads_clock)
+        send_all(sender, tally, count, true);
+    else
+        send_all(sender, tally, count, false);
 }
 
 static void close_sender(struct sender *sender)

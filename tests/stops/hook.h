@@ -1,5 +1,4 @@
-/* STOP_POINT() in the test build. Each use adds itself to a section, which is the list
- * of points. */
+/* STOP_POINT() in the test build. Each use adds itself to a section: the list of points. */
 #ifndef TESTS_STOPS_HOOK_H
 #define TESTS_STOPS_HOOK_H
 

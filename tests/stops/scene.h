@@ -1,6 +1,5 @@
 /* A scene is a script, which a process of its own acts out on CHANNEL, among healthy peers. The
- * victim is that actor or the daemon. A script must hold whatever the peers do while it
- * is paused. */
+ * victim is that actor or the daemon. A script must hold whatever the peers do in a pause. */
 #ifndef TESTS_STOPS_SCENE_H
 #define TESTS_STOPS_SCENE_H
 
