@@ -90,7 +90,8 @@ int properties_set(struct lanebus_properties *properties, const char *name, enum
         return r;
     char text[PROPERTY_NUMBER_TEXT_SIZE];
     struct property_view old, new = { type, name, size ? value : "", strlen(name), size };
-    if (is_well_known(&new))
+    bool is_known = is_well_known(&new);
+    if (is_known)
         property_to_string(&new, text);
 
     size_t end = 0, old_size = 0;
@@ -104,14 +105,14 @@ int properties_set(struct lanebus_properties *properties, const char *name, enum
                          "%d bytes",
                          name, new.value_size, LANEBUS_PROPERTIES_SIZE_MAX);
 
-    if (old_size)
+    if (old_size && end < properties->size)
         memmove(properties->encoded + end - old_size, properties->encoded + end,
                 properties->size - end);
     struct property_head head = { new.type, new.name_size, new.value_size };
     char *at = mempcpy(properties->encoded + properties->size - old_size, &head, sizeof head);
     memcpy(mempcpy(at, name, new.name_size), new.value, new.value_size);
     properties->size = others + new.value_size;
-    properties->is_suspect |= check_well_known(name, &new) < 0;
+    properties->is_suspect |= is_known && check_well_known(name, &new) < 0;
     return 0;
 }
 

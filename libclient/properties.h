@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lanebus.h"
+#include "shm/base.h"
 
 struct property_head {
     uint8_t type, name_size;
@@ -23,7 +24,8 @@ struct property_view {
     size_t name_size, value_size;
 };
 
-static inline bool property_is_named(const struct property_view *view, const char *name)
+/* For a literal, whose length then costs nothing. */
+ALWAYS_INLINE bool property_is_named(const struct property_view *view, const char *name)
 {
     return view->name_size == strlen(name) && memcmp(view->name, name, strlen(name)) == 0;
 }

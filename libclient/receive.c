@@ -92,6 +92,15 @@ int lanebus_receive_until(struct lanebus_consumer *consumer, struct lanebus_mess
     return receive_one(consumer, message, deadline_ns, true);
 }
 
+/* Takes a message that is not plain, or begins a streak, and keeps those before it valid. */
+static bool take_another(struct reader *reader, struct lanebus_message *message)
+{
+    if (reader_stays_empty(reader))
+        return false;
+    return (reader->streak.at && streak_take_detailed(&reader->streak, &reader->merge, message)) ||
+           reader_next(reader, message, true) == 0;
+}
+
 /* A failure is left for the next receive to report. */
 static size_t take_more(struct reader *reader, struct lanebus_message *messages, size_t capacity)
 {
@@ -99,8 +108,7 @@ static size_t take_more(struct reader *reader, struct lanebus_message *messages,
     while (count < capacity) {
         size_t taken =
             streak_take_batch(&reader->streak, &reader->merge, messages + count, capacity - count);
-        if (!taken &&
-            (reader_stays_empty(reader) || reader_next(reader, messages + count, true) < 0))
+        if (!taken && !take_another(reader, messages + count))
             break;
         count += MAX(taken, 1);
     }

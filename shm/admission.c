@@ -260,7 +260,7 @@ int admission_request_all(struct admission *admission, const struct position amo
     return -ERESTART;
 }
 
-int admission_probe(struct admission *admission, unsigned lane, size_t size)
+COLD int admission_probe(struct admission *admission, unsigned lane, size_t size)
 {
     struct census *census = &admission->census;
     const struct demand demand = { lane, size, admission->settings.reserve,

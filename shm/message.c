@@ -1,7 +1,5 @@
 #include "shm/message.h"
 
-#include <string.h>
-
 #include "shm/lease.h"
 
 int message_from_record(const struct walker *walker, struct channel *channel,
@@ -11,16 +9,10 @@ int message_from_record(const struct walker *walker, struct channel *channel,
     int r = walker_payload(walker, channel, &payload);
     if (r < 0)
         return r;
-    size_t size = record_size(walker->word);
-    uint16_t properties_size = 0;
-    if (unlikely(walker->word & RECORD_PROPERTIES)) {
-        if (size >= sizeof properties_size)
-            memcpy(&properties_size, payload + size - sizeof properties_size,
-                   sizeof properties_size);
-        if (size < sizeof properties_size + properties_size)
-            return channel_damaged(channel, "a message is shorter than its properties");
-        size -= sizeof properties_size + properties_size;
-    }
+    uint16_t properties_size;
+    int64_t size = message_data_size(walker->word, payload, &properties_size);
+    if (size < 0)
+        return channel_damaged(channel, "a message is shorter than its properties");
     /* With a field left out, GCC first clears them all by a slow string instruction. */
     *message = (struct lanebus_message){
         .data = payload,

@@ -7,17 +7,17 @@
 
 #define MAX_DIGITS 19 /* so many fit in 64 bits */
 
-const struct unit plain_counts[] = { { "", 1 }, { 0 } };
+const struct unit plain_counts[] = { { "", 1 }, { "" } };
 
 const struct unit units_of_bytes[] = {
     { "GiB", 1 << 30 },   { "MiB", 1 << 20 }, { "KiB", 1 << 10 }, { "", 1 },
     { "B", 1 },           { "G", 1 << 30 },   { "M", 1 << 20 },   { "K", 1 << 10 },
-    { "GB", 1000000000 }, { "MB", 1000000 },  { "kB", 1000 },     { 0 },
+    { "GB", 1000000000 }, { "MB", 1000000 },  { "kB", 1000 },     { "" },
 };
 
 const struct unit units_of_ms[] = {
     { "d", 86400000 }, { "h", 3600000 }, { "m", 60000 },     { "s", 1000 }, { "ms", 1 },
-    { "min", 60000 },  { "us", -1000 },  { "ns", -1000000 }, { 0 },
+    { "min", 60000 },  { "us", -1000 },  { "ns", -1000000 }, { "" },
 };
 
 const struct unit units_of_ns[] = {
@@ -29,7 +29,7 @@ const struct unit units_of_ns[] = {
     { "us", NS_PER_US },
     { "ns", 1 },
     { "min", 60 * NS_PER_S },
-    { 0 },
+    { "" },
 };
 
 static int fold(char c)
@@ -46,7 +46,7 @@ bool keyword_matches(const char *keyword, const char *text)
 
 bool unit_lookup(const char *text, const struct unit *units, int64_t *value)
 {
-    for (; units->name; units++) {
+    for (; units->name[0] || units->value; units++) {
         if (keyword_matches(units->name, text)) {
             *value = units->value;
             return true;

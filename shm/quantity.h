@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A list of them ends with a NULL name. A negative value divides. */
+/* A list of them ends with one that is all zeros. A negative value divides. */
 struct unit {
-    const char *name;
+    char name[16]; /* not a pointer, which would need a relocation */
     int64_t value;
 };
 

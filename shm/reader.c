@@ -107,7 +107,8 @@ static int deliver_taken(struct reader *reader, struct lanebus_message *message)
     return 0;
 }
 
-static int deliver_returned(struct reader *reader, struct lanebus_message *message, int64_t *now)
+static COLD int deliver_returned(struct reader *reader, struct lanebus_message *message,
+                                 int64_t *now)
 {
     struct worker *worker = &reader->worker;
     struct walker *walker = &reader->revisitor;
@@ -216,8 +217,8 @@ int reader_peek(struct reader *reader)
     struct streak *streak = &reader->streak;
     if (reader_stays_empty(reader))
         return -EAGAIN;
-    if (streak_guess_again(streak) && streak_includes(streak, streak->at, &(uint64_t){ 0 }) &&
-        merge_is_quiet(&reader->merge))
+    if (streak->at && streak_guess_at(streak, streak->at) &&
+        streak_includes(streak, streak->at, &(uint64_t){ 0 }) && merge_is_quiet(&reader->merge))
         return streak->like.priority;
 
     int r = check_usable(reader);

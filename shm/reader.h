@@ -64,8 +64,12 @@ static inline bool reader_is_detached(const struct reader *reader)
 /* Takes one message if it belongs to the streak. */
 ALWAYS_INLINE bool reader_next_in_streak(struct reader *reader, struct lanebus_message *message)
 {
-    return streak_guess_again(&reader->streak) &&
-           streak_take_guessed(&reader->streak, &reader->merge, message);
+    struct streak *streak = &reader->streak;
+    if (!streak->at)
+        return false;
+    if (streak_guess_at(streak, streak->at))
+        return streak_take_guessed(streak, &reader->merge, message);
+    return streak_word_at(streak->at) && streak_take_detailed(streak, &reader->merge, message);
 }
 
 /* A quick look, for a consumer that polls. False can also mean that only reader_next() can tell. */

@@ -19,7 +19,7 @@ static void stop_at_lossy_cursors(struct census *census)
 }
 
 /* Moves the `kept` walkers. Returns whether anything besides stored messages is wanted at all. */
-static int find_oldest_wanted(struct census *census)
+static COLD int find_oldest_wanted(struct census *census)
 {
     struct channel *channel = census->channel;
     const struct geometry *g = &channel->geometry;

@@ -30,7 +30,7 @@ static const struct unit orders[] = {
     { "priority", LANEBUS_ORDER_PRIORITY },
     { "fifo", LANEBUS_ORDER_FIFO },
     { "any", LANEBUS_ORDER_ANY },
-    { 0 },
+    { "" },
 };
 
 static const struct unit policies[] = {
@@ -40,30 +40,30 @@ static const struct unit policies[] = {
     { "lowest", LANEBUS_FULL_LOWEST },
     { "newest", LANEBUS_FULL_NEWEST },
     { "reject", LANEBUS_FULL_REJECT },
-    { 0 },
+    { "" },
 };
 
 static const struct unit lifetimes[] = {
     { "none", LANEBUS_PERSIST_NONE },
     { "connections", LANEBUS_PERSIST_CONNECTIONS },
     { "all", LANEBUS_PERSIST_ALL },
-    { 0 },
+    { "" },
 };
 
 static const struct unit kinds[] = {
     { "topic", LANEBUS_TOPIC },
     { "queue", LANEBUS_QUEUE },
-    { 0 },
+    { "" },
 };
 
 static const struct unit reactions[] = {
     { "detach", LANEBUS_FAILURE_DETACH },
     { "keep", LANEBUS_FAILURE_KEEP },
-    { 0 },
+    { "" },
 };
 
 static const struct unit yes_or_no[] = {
-    { "no", 0 }, { "yes", 1 }, { "false", 0 }, { "true", 1 }, { "off", 0 }, { "on", 1 }, { 0 },
+    { "no", 0 }, { "yes", 1 }, { "false", 0 }, { "true", 1 }, { "off", 0 }, { "on", 1 }, { "" },
 };
 
 #define FIXED true
@@ -316,9 +316,9 @@ int settings_parse(struct lanebus_settings *settings, const char *name, const ch
 
 static const char *word_for(const struct unit *words, int64_t value)
 {
-    while (words->name && words->value != value)
+    while (words->name[0] && words->value != value)
         words++;
-    return words->name ? words->name : "";
+    return words->name;
 }
 
 int64_t settings_format(const struct lanebus_settings *settings, size_t index,

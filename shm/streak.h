@@ -1,10 +1,9 @@
-/* The usual case of receiving: further messages from one block, which differ from the one before in
- * nothing but their size, for a consumer whose cursor is its own. The reader opens a streak once it
- * has chosen and pinned a message the long way, and all that could end the streak is then a few
- * loads.
+/* The usual case of receiving: further messages from one block, for a consumer whose cursor is
+ * its own. The reader opens a streak once it has chosen and pinned a message the long way, and all
+ * that could end the streak is then a few loads.
  *
- * A streak guesses that the next record is as long as the last. So the CPU can go on to the record
- * after it without waiting for this one's header to arrive. */
+ * A streak guesses that the next record is plain, and as long as the last. So the CPU can go on to
+ * the record after it without waiting for this one's header to arrive. */
 #pragma once
 
 #include <string.h>
@@ -24,7 +23,7 @@ struct streak {
     uint64_t serial_mask;
     struct position position;
     struct shared_position *cursor;
-    struct lanebus_message like;
+    struct lanebus_message like; /* what a plain record inherits */
 };
 
 ALWAYS_INLINE void streak_guess(struct streak *streak, uint64_t word)
@@ -44,6 +43,7 @@ static inline void streak_close(struct streak *streak, struct source *source)
 {
     source->walker.at = streak->at;
     source->walker.position = streak->position;
+    source->walker.sent = streak->like.time_ns;
     source->accounted = streak->position.seq;
     streak->at = streak->guess_end = NULL;
 }
@@ -121,11 +121,10 @@ ALWAYS_INLINE bool streak_guess_at(struct streak *streak, const char *at)
     return record_is_plain(word);
 }
 
-ALWAYS_INLINE bool streak_guess_again(struct streak *streak)
-{
-    return streak->at && streak_guess_at(streak, streak->at);
-}
+/* Takes the next message of an open streak, if it has times or properties of its own. */
+bool streak_take_detailed(struct streak *streak, const struct merge *merge,
+                          struct lanebus_message *message);
 
-/* Takes up to `capacity` messages, and returns how many. */
+/* Takes up to `capacity` plain messages, and returns how many. */
 size_t streak_take_batch(struct streak *streak, const struct merge *merge,
                          struct lanebus_message *messages, size_t capacity);

@@ -144,7 +144,7 @@ const struct heap_entry *worker_first_returned(struct worker *worker)
     return worker->waiting.count ? &worker->waiting.entries[0] : NULL;
 }
 
-bool worker_adopt_first(struct worker *worker, uint32_t *index)
+COLD bool worker_adopt_first(struct worker *worker, uint32_t *index)
 {
     uint64_t word = first_word(worker);
     *index = heap_pop(&worker->waiting).item;

@@ -31,12 +31,13 @@ static void exchange(struct writer *writer, int lane, struct reader *reader)
     lab_expect(reader, 8, 0);
 }
 
-static void expect_in_streak(struct reader *reader, size_t size, uint64_t key)
+static struct lanebus_message expect_in_streak(struct reader *reader, size_t size, uint64_t key)
 {
     struct lanebus_message message = { 0 };
     assert_true(reader_next_in_streak(reader, &message));
     assert_int_equal(message.size, size);
     assert_true(payload_matches(message.data, size, key));
+    return message;
 }
 
 static void expect_batch(struct reader *reader, size_t size, uint64_t first, size_t count)
@@ -89,7 +90,12 @@ static void a_stray_record_that_fills_the_rest_of_the_block_is_an_error(void **s
     const struct tail *tail = &s.writer->tails[LANE];
     struct record *record = (struct record *)tail->at;
     record->ticket = s.writer->tickets.next;
-    record->word = record_word(tail->end - tail->at - sizeof *record, 0, RECORD_MESSAGE);
+    size_t rest = tail->end - tail->at - sizeof *record;
+    record->word =
+        record_word(rest - sizeof(struct record_times), 0, RECORD_MESSAGE | RECORD_TIMES);
+    ((struct record_times *)tail->end)[-1].expiry = NEVER;
+    expect_open_but_halted(s.reader);
+    record->word = record_word(rest, 0, RECORD_MESSAGE);
     expect_open_but_halted(s.reader);
     assert_error(lab_receive(s.reader, &(struct lanebus_message){ 0 }), -EBADMSG, "past its block");
 }
@@ -118,17 +124,86 @@ static void a_streak_follows_a_changing_size_singly_and_in_a_batch(void **state)
     expect_cursor(&s, 1 + 2 * COUNT, bytes);
 }
 
-static void a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on(void **state)
+static void send_at(struct writer *writer, uint64_t key, int64_t now, int64_t ttl_ms)
+{
+    struct draft draft;
+    assert_ok(lab_draft(writer, LANE, 8, key, &draft));
+    writer_finish(writer, &draft, 8, now, ttl_ms);
+}
+
+/* Its 16 bytes end with `claimed`, the size of its properties. */
+static void send_with_properties(struct writer *writer, uint64_t key, uint16_t claimed)
+{
+    struct draft draft;
+    assert_ok(lab_draft(writer, LANE, 16, key, &draft));
+    payload_fill(draft.payload, 8, key);
+    memcpy((char *)draft.payload + 16 - sizeof claimed, &claimed, sizeof claimed);
+    draft.flags = RECORD_PROPERTIES;
+    writer_finish(writer, &draft, 16, 0, 0);
+}
+
+static void a_time_is_passed_on_also_past_the_streak_and_a_ttl_is_not(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    for (uint64_t key = 0; key < 6; key++)
+        send_at(s.writer, key, key < 2 ? 111 : 222, key % 2 ? 0 : LANEBUS_TTL_MAX_MS);
+    lab_expect(s.reader, 8, 0);
+    for (uint64_t key = 1; key < 5; key++) {
+        struct lanebus_message message = expect_in_streak(s.reader, 8, key);
+        assert_int_equal(message.time_ns, key < 2 ? 111 : 222);
+        assert_int_equal(message.expiry_ns == NEVER, key % 2);
+    }
+    expect_cursor(&s, 5, 40);
+
+    struct lanebus_message last;
+    assert_ok(reader_next(s.reader, &last, false));
+    assert_int_equal(last.time_ns, 222);
+    assert_int_equal(last.expiry_ns, NEVER);
+}
+
+static void a_streak_leaves_an_expired_message_to_be_counted(void **state)
 {
     struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
     exchange(s.writer, LANE, s.reader);
-    struct draft draft;
-    assert_ok(lab_draft(s.writer, LANE, 8, 1, &draft));
-    writer_finish(s.writer, &draft, 8, 0, LANEBUS_TTL_MAX_MS);
-    send_keys(s.writer, LANE, 8, 2, 1);
+    send_at(s.writer, 1, 0, -1);
+    send_at(s.writer, 2, 0, 0);
     expect_open_but_halted(s.reader);
-    assert_int_not_equal(lab_expect(s.reader, 8, 1).expiry_ns, NEVER);
-    assert_int_equal(lab_expect(s.reader, 8, 2).expiry_ns, NEVER);
+    assert_int_equal(lab_expect(s.reader, 8, 2).missed, 1);
+}
+
+static void properties_belong_to_one_message_and_must_fit_in_it(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    send_with_properties(s.writer, 0, 6);
+    send_keys(s.writer, LANE, 8, 1, 1);
+    send_with_properties(s.writer, 2, 6);
+    send_keys(s.writer, LANE, 16, 3, 1);
+    send_with_properties(s.writer, 4, 15);
+    assert_int_equal(lab_expect(s.reader, 8, 0).properties_size, 6);
+    assert_int_equal(expect_in_streak(s.reader, 8, 1).properties_size, 0);
+    assert_int_equal(expect_in_streak(s.reader, 8, 2).properties_size, 6);
+    assert_int_equal(expect_in_streak(s.reader, 16, 3).properties_size, 0);
+    expect_cursor(&s, 4, 56);
+    expect_open_but_halted(s.reader);
+    assert_result(lab_receive(s.reader, &(struct lanebus_message){ 0 }), -EBADMSG);
+}
+
+static void a_message_with_its_own_time_waits_for_a_rival_and_a_higher_lane(void **state)
+{
+    struct stream s = open_stream(state, LANEBUS_FULL_BLOCK);
+    struct writer *rival = lab_untimed_writer(s.lab, 1);
+    exchange(s.writer, HIGHER, s.reader);
+    for (uint64_t key = 0; key < 6; key++)
+        send_at(key == 4 ? rival : s.writer, key, 1 + (int64_t)key, 0);
+    lab_expect(s.reader, 8, 0);
+    expect_in_streak(s.reader, 8, 1);
+    send_keys(s.writer, HIGHER, 8, 100, 1);
+    expect_open_but_halted(s.reader);
+    lab_expect(s.reader, 8, 100);
+    lab_expect(s.reader, 8, 2);
+    expect_in_streak(s.reader, 8, 3);
+    expect_open_but_halted(s.reader);
+    lab_expect(s.reader, 8, 4);
 }
 
 /* Keys 1 to 4, and 5 to 7. */
@@ -248,7 +323,10 @@ int main(void)
         LAB_TEST(a_streak_runs_to_the_end_of_its_block_and_starts_again_in_the_next),
         LAB_TEST(a_stray_record_that_fills_the_rest_of_the_block_is_an_error),
         LAB_TEST(a_streak_follows_a_changing_size_singly_and_in_a_batch),
-        LAB_TEST(a_record_with_a_trailer_ends_a_streak_and_a_ttl_is_not_passed_on),
+        LAB_TEST(a_time_is_passed_on_also_past_the_streak_and_a_ttl_is_not),
+        LAB_TEST(a_streak_leaves_an_expired_message_to_be_counted),
+        LAB_TEST(properties_belong_to_one_message_and_must_fit_in_it),
+        LAB_TEST(a_message_with_its_own_time_waits_for_a_rival_and_a_higher_lane),
         LAB_TEST(a_streak_ends_at_the_ticket_of_a_waiting_rival),
         LAB_TEST(a_streak_takes_no_more_than_was_vouched_for_against_an_idle_rival),
         LAB_TEST(a_higher_lane_a_new_ring_and_a_drop_each_halt_a_streak),
