@@ -41,10 +41,12 @@ void subscription_join(struct channel *channel, uint32_t slot, uint32_t state)
         STOP_POINT(subscription_shown);
         move_cursors_to_tails(channel, slot, state);
         STOP_POINT(subscription_moved);
-        if (atomic_compare_exchange_strong(shown, &(uint32_t){ state },
-                                           state | SUBSCRIPTION_READY) ||
-            races == RACES_MAX)
+        if (atomic_compare_exchange_strong(shown, &(uint32_t){ state }, state | SUBSCRIPTION_READY))
             break;
+        if (races == RACES_MAX) { /* better to risk a gap than to get nothing */
+            store_release(shown, state | SUBSCRIPTION_READY);
+            break;
+        }
     }
     STOP_POINT(subscription_ready);
     channel_new_epoch(channel);
@@ -58,9 +60,11 @@ bool subscription_any_listens(const struct channel *channel, bool has_stored)
     full_fence(); /* [joined] partner: subscription_join() */
     for (uint32_t i = 0; i < channel_subscription_slots(channel) && !listens; i++) {
         uint32_t state = load_acquire(&channel->states[i]);
-        while (state && !(state & (SUBSCRIPTION_READY | SUBSCRIPTION_PASSED_OVER)) &&
-               !atomic_compare_exchange_weak(&channel->states[i], &state,
-                                             state | SUBSCRIPTION_PASSED_OVER)) {
+        /* One try will do: whoever shows a state after that load goes on to see our tails. */
+        if (state && !(state & (SUBSCRIPTION_READY | SUBSCRIPTION_PASSED_OVER))) {
+            STOP_POINT(joiner_seen);
+            atomic_compare_exchange_strong(&channel->states[i], &state,
+                                           state | SUBSCRIPTION_PASSED_OVER);
         }
         listens = state & SUBSCRIPTION_READY;
     }

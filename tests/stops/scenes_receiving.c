@@ -1,4 +1,5 @@
 /* Scenes in which the actor is a consumer with a subscription of its own. */
+#include "libclient/producer.h"
 #include "tests/stops/board.h"
 #include "tests/stops/peers.h"
 #include "tests/support/wait.h"
@@ -99,15 +100,39 @@ static void lose_the_audience(void)
     assert_result(lanebus_send(leaving.out, "x", 1), LANEBUS_UNHEARD);
 }
 
-static void start_after_unheard_send(struct lanebus *bus)
+static void take_over(struct lanebus *bus, void (*while_joining)(void))
 {
     leaving = (struct ends){ .in = open_consumer(bus, SIDE_CHANNEL),
                              .out = open_producer(bus, SIDE_CHANNEL) };
-    stop_point_divert("subscription_moved", lose_the_audience);
+    stop_point_divert("subscription_moved", while_joining);
     struct lanebus_consumer *in = open_consumer(bus, SIDE_CHANNEL);
     assert_null(leaving.in);
     send_words(leaving.out, "late");
     expect_words(in, "late");
+}
+
+static void start_after_unheard_send(struct lanebus *bus)
+{
+    take_over(bus, lose_the_audience);
+}
+
+/* Changes the state of the second subscription before every CAS on it. */
+static void scribble_on_joiner(void)
+{
+    leaving.out->writer.channel->states[1] += 1 << 8;
+    stop_point_divert("joiner_seen", scribble_on_joiner);
+    stop_point_divert("subscription_moved", scribble_on_joiner);
+}
+
+static void lose_the_audience_among_stray_writes(void)
+{
+    scribble_on_joiner();
+    lose_the_audience();
+}
+
+static void join_among_stray_writes(struct lanebus *bus)
+{
+    take_over(bus, lose_the_audience_among_stray_writes);
 }
 
 #define OLDEST .when_full = LANEBUS_FULL_OLDEST
@@ -117,6 +142,7 @@ const struct scene receiving_scenes[] = {
     { "lossy", read_lossily, ACTOR, { OLDEST, .history = 4 }, .loses = true },
     { "hold-up", hold_up_producer, ACTOR | DAEMON, .may_fill = true },
     { "take-over", start_after_unheard_send, ACTOR },
+    { "take-over-stray", join_among_stray_writes, ACTOR },
     { "sleep", sleep_in_crowd, ACTOR, { OLDEST }, .sleepers = SLEEPERS_MAX },
     { "sleep-unfenced", sleep_after_quiet_run, ACTOR, { OLDEST }, .sleepers = 2, .loses = true },
     { "poll", poll_descriptor_and_set, ACTOR, { OLDEST }, .sleepers = 2 },
