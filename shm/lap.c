@@ -11,8 +11,7 @@
 #define FAR_LAP_BYTES  (96 << 20)
 #define LAP_NS         (40 * NS_PER_MS)
 
-/* A stream that is faster than this does not wait for lines, or does not write all that it sends.
- */
+/* A faster stream does not wait for lines, or does not write all that it sends. */
 #define FAR_BYTES_PER_NS 40
 
 static uint64_t lap_bytes(const struct channel *channel)
@@ -27,6 +26,8 @@ bool lap_is_long(const struct channel *channel)
 
 static bool is_far(const struct census *census, uint32_t ring, int64_t now)
 {
+    if (!channel_subscription_slots(census->channel)) /* then no cursor is backed */
+        return false;
     const struct shared_position *cursor =
         channel_cursor(census->channel, census_count(census, ring)->laggard, ring);
     (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);

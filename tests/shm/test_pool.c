@@ -1,6 +1,9 @@
 /* The block pool: first fit, merging and splitting, floors and pins. */
 #include "tests/shm/lab.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 static int claim(struct lab *lab, uint32_t span)
 {
     return pool_claim(&lab->channel, 0, span, 0);
@@ -117,6 +120,19 @@ static void a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks(void **sta
                     4 << 20);
 }
 
+/* On a full tmpfs that would be a SIGBUS. */
+static void a_stream_with_no_subscription_touches_no_cursor(void **state)
+{
+    struct lab *lab = lab_open(state, .history = 1);
+    struct writer *writer = lab_writer(lab, 0);
+    for (uint64_t key = 0; key < 10000; key++)
+        assert_ok(lab_send(writer, 4, 1000, key));
+    char *cursor = (char *)channel_cursor(&lab->channel, 0, 4);
+    unsigned char is_backed;
+    assert_system(mincore(cursor - (uintptr_t)cursor % sysconf(_SC_PAGESIZE), 1, &is_backed));
+    assert_false(is_backed & 1);
+}
+
 static void a_short_commit_gives_back_the_rest_of_its_extent(void **state)
 {
     struct lab *lab = lab_open(state, 0);
@@ -145,6 +161,7 @@ int main(void)
         LAB_TEST(random_claims_and_frees_follow_first_fit),
         LAB_TEST(the_largest_message_fits_while_every_consumer_holds_one),
         LAB_TEST(a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks),
+        LAB_TEST(a_stream_with_no_subscription_touches_no_cursor),
         LAB_TEST(a_short_commit_gives_back_the_rest_of_its_extent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
