@@ -59,7 +59,9 @@ int lap_claim(struct channel *channel, uint32_t slot, size_t size)
     uint32_t from = load_relaxed(&lap->next_unit);
     int unit = pool_claim(channel, slot, span, from <= pool_backed_units(channel) ? from : 0);
     if (unit >= 0) {
-        store_relaxed(&lap->next_unit, unit + span);
+        /* A store would undo the end of a lap that a rival has made meanwhile. */
+        atomic_compare_exchange_strong_explicit(&lap->next_unit, &from, unit + span,
+                                                memory_order_relaxed, memory_order_relaxed);
         /* The end of an extent is not written, and so cools nothing. */
         store_relaxed(&lap->units, load_relaxed(&lap->units) + size / channel_unit_size(channel));
     }

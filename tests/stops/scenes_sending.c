@@ -1,4 +1,6 @@
 /* Scenes in which the actor is a producer. */
+#include "libclient/producer.h"
+#include "tests/stops/board.h"
 #include "tests/stops/peers.h"
 #include "tests/support/wait.h"
 
@@ -141,7 +143,32 @@ static void wake_after_quiet_run(struct lanebus *bus)
     wake_each_time(producer, 1);
 }
 
+static const char frame[256 << 10];
+static struct lanebus_producer *lap_rival;
+
+static void end_the_lap(void)
+{
+    lap_rival->writer.channel->header->lap.start = 0; /* as if it had run out of time */
+    assert_result(lanebus_send(lap_rival, frame, sizeof frame), 0);
+}
+
+static void claim_while_a_lap_ends(struct lanebus *bus)
+{
+    struct lanebus_consumer *in = open_consumer(bus, SIDE_CHANNEL);
+    struct lanebus_producer *out = open_producer(bus, SIDE_CHANNEL);
+    lap_rival = open_producer(bus, SIDE_CHANNEL);
+    for (unsigned round = 0; round < 12; round++) {
+        stop_point_divert("block_found", end_the_lap);
+        assert_result(lanebus_send(out, frame, sizeof frame), 0);
+        for (unsigned i = 0; i < 2; i++)
+            assert_ok(lanebus_receive(in, &(struct lanebus_message){ 0 }, 0));
+    }
+    const struct channel *channel = out->writer.channel;
+    assert_in_range(pool_backed_units(channel) * channel_unit_size(channel), 0, 6 * sizeof frame);
+}
+
 const struct scene sending_scenes[] = {
+    { "lap", claim_while_a_lap_ends, ACTOR },
     { "stream", send_every_size, ACTOR, { .history = 8 }, leave_used_rings, .has_laggard = true },
     { "extents", send_extents, ACTOR, .actor_units = 1 },
     { "reserve", commit_less_than_reserved, ACTOR },
