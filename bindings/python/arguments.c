@@ -52,19 +52,42 @@ int read_arguments(PyObject *const *args, Py_ssize_t count, PyObject *names, Py_
     return 1;
 }
 
-int to_nanoseconds(PyObject *seconds, void *ns)
+/* Negative if it fails. */
+static double read_seconds(PyObject *seconds)
 {
     double value = !seconds || seconds == Py_None ? INFINITY
                    : PyLong_CheckExact(seconds)   ? PyLong_AsDouble(seconds)
                                                   : PyFloat_AsDouble(seconds);
-    if (value >= 0) {
-        value = value * 1e9 + 0.5;
-        *(int64_t *)ns = value < (double)LANEBUS_FOREVER ? (int64_t)value : LANEBUS_FOREVER;
-        return 1;
-    }
+    if (value >= 0)
+        return value;
     if (!PyErr_Occurred())
         PyErr_Format(PyExc_ValueError, "a time is %R; it must be 0 seconds or more", seconds);
-    return 0;
+    return -1;
+}
+
+static int64_t nanoseconds_in(double seconds)
+{
+    double ns = seconds * 1e9 + 0.5;
+    return ns < (double)LANEBUS_FOREVER ? (int64_t)ns : LANEBUS_FOREVER;
+}
+
+int to_nanoseconds(PyObject *seconds, void *ns)
+{
+    double value = read_seconds(seconds);
+    if (value < 0)
+        return 0;
+    *(int64_t *)ns = nanoseconds_in(value);
+    return 1;
+}
+
+int to_ttl_ms(PyObject *seconds, void *ms)
+{
+    double value = read_seconds(seconds);
+    if (value < 0)
+        return 0;
+    bool is_never = value == 0 || isinf(value);
+    *(int64_t *)ms = is_never ? 0 : (nanoseconds_in(value) - 1) / 1000000 + 1;
+    return 1;
 }
 
 int to_option_ns(PyObject *seconds, void *ns)

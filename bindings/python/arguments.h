@@ -28,6 +28,9 @@ int to_nanoseconds(PyObject *seconds, void *ns);
 /* Likewise for a field of options, where None selects the default. */
 int to_option_ns(PyObject *seconds, void *ns);
 
+/* Likewise to milliseconds, rounded up. Only 0 and infinity give 0, which is never. */
+int to_ttl_ms(PyObject *seconds, void *ms);
+
 /* From a dict of texts to a struct lanebus_settings. */
 int to_settings(PyObject *texts, void *settings);
 

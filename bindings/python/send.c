@@ -26,12 +26,8 @@ static bool read_qos(struct producer *self, PyObject *const given[KEYWORDS],
             return false;
         qos->priority = (int)Py_MAX(Py_MIN(priority, INT_MAX), INT_MIN);
     }
-    if (given[KEY_TTL]) {
-        int64_t ns;
-        if (!to_nanoseconds(given[KEY_TTL], &ns))
-            return false;
-        qos->ttl_ms = ns == LANEBUS_FOREVER ? 0 : ns / 1000000 + (ns % 1000000 > 0);
-    }
+    if (given[KEY_TTL] && !to_ttl_ms(given[KEY_TTL], &qos->ttl_ms))
+        return false;
     if (given[KEY_PERSISTENT]) {
         int is_persistent = PyObject_IsTrue(given[KEY_PERSISTENT]);
         if (is_persistent < 0)

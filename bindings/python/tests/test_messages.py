@@ -1,5 +1,6 @@
 import array
 import errno
+import math
 import os
 import threading
 import time
@@ -40,9 +41,19 @@ def test_a_send_tells_what_became_of_it(bus, name):
         assert [out.send(b""), out.send(b"")] == [Outcome.STORED, Outcome.DISCARDED]
 
 
-def test_a_ttl_shorter_than_a_millisecond_still_expires(topic):
+@pytest.mark.parametrize("ttl", [2e9, 1e10, 1e300])
+def test_a_ttl_that_is_too_long_is_refused_and_an_endless_one_is_not(topic, ttl):
     out, inbox = topic
-    out.send(b"stale", ttl=1e-6)
+    with fails(errno.EINVAL, "ttl"):
+        out.send(b"refused", ttl=ttl)
+    out.send(b"kept", ttl=math.inf)
+    assert drain(inbox) == [b"kept"]
+
+
+@pytest.mark.parametrize("ttl", [1e-6, 1e-12])
+def test_a_ttl_shorter_than_a_millisecond_still_expires(topic, ttl):
+    out, inbox = topic
+    out.send(b"stale", ttl=ttl)
     with fails(errno.ETIMEDOUT):
         out.wait_consumers(2, timeout=0.05)
     assert (drain(inbox), inbox.missed) == ([], 1)
