@@ -1,11 +1,15 @@
 """The ways to receive that build on the extension's."""
 import errno
 from collections.abc import AsyncIterator, Callable, Iterator
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from . import _core
 from ._core import Message
 from ._endpoint import Endpoint
 from ._results import Closed, Timeout
+
+# What a call returns when it has not run the function's body.
+_DEFERRED = (CoroutineType, GeneratorType, AsyncGeneratorType)
 
 
 class Consumer(_core.Consumer, Endpoint):
@@ -23,10 +27,15 @@ class Consumer(_core.Consumer, Endpoint):
         """Call the handler with each message. If it raises, log that and give the message back."""
         import logging
         for message in self.messages(timeout):
+            result = None
             try:
                 with message:
-                    handler(message)
+                    if isinstance(result := handler(message), _DEFERRED):
+                        raise TypeError(f"the handler returned {result!r}, which serve() does not "
+                                        "run; use a plain function, or `async for`")
             except Exception:
+                if isinstance(result, _DEFERRED):
+                    raise
                 logging.getLogger("lanebus").exception("a job of %s failed", self.channel)
 
     async def receive_async(self, timeout: float | None = None, *, copy: bool = True) -> Message:

@@ -66,6 +66,29 @@ def test_a_handler_that_raises_gets_the_message_again(bus, name, queue, caplog):
     assert (seen, len(caplog.records), bus.stat(name)["messages"]) == ([1, 2, 3], 2, 0)
 
 
+async def coroutine_handler(message):
+    pass
+
+
+def generator_handler(message):
+    yield
+
+
+async def async_generator_handler(message):
+    yield
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("handler", [coroutine_handler, lambda m: coroutine_handler(m),
+                                     generator_handler, async_generator_handler])
+def test_a_handler_whose_body_would_never_run_acknowledges_nothing(queue, handler):
+    out, inbox = queue
+    out.send_batch([b"a", b"b"])
+    with pytest.raises(TypeError, match="serve"):
+        inbox.serve(handler, timeout=0)
+    assert drain(inbox) == [b"a", b"b"]
+
+
 def test_a_producer_learns_who_has_not_acknowledged(bus, name):
     out, inbox = bus.producer(name, confirm=True), bus.consumer(name, label="slow")
     out.send_batch([b"a", b"b"])
