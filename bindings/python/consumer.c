@@ -122,12 +122,15 @@ static PyObject *messages(struct consumer *self, PyObject *const *args, Py_ssize
     return read_reception(args, count, names, 0, &how) ? loop_new(self, how) : NULL;
 }
 
-static PyObject *ack_all(struct handle *self, PyObject *Py_UNUSED(args))
+static PyObject *ack_all(struct consumer *self, PyObject *Py_UNUSED(args))
 {
-    if (self->viewed && handle_is_free(self)) /* a failed job may be waiting to go back */
+    struct handle *handle = &self->handle;
+    if (handle->viewed && handle_is_free(handle)) /* a failed job may be waiting to go back */
         return PyErr_Format(PyExc_BufferError, "release the views of its messages first");
-    return handle_enter(self) ? none_or_raise(handle_leave(self, lanebus_ack_all(self->consumer)))
-                              : NULL;
+    if (!handle_enter(handle))
+        return NULL;
+    self->acks_of_all++;
+    return none_or_raise(handle_leave(handle, lanebus_ack_all(handle->consumer)));
 }
 
 static PyObject *get_missed(struct handle *self, void *Py_UNUSED(closure))

@@ -5,7 +5,8 @@
 
 struct consumer {
     struct handle handle;
-    uint64_t receives; /* each ends the loan of the payloads before it */
+    uint64_t receives;    /* each ends the loan of the payloads before it */
+    uint64_t acks_of_all; /* each settles the messages before it */
 };
 
 struct reception {

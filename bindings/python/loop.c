@@ -30,7 +30,7 @@ static bool finish_current(struct loop *self)
         return false;
     struct message *message = self->current;
     /* If this is too late the message is on its way again, which is no reason to end the loop. */
-    if (!message->is_settled && !message->is_abandoned) {
+    if (message_needs_ack(message) && !message->is_abandoned) {
         lanebus_ack(handle->consumer, &message->raw);
         message->is_settled = true;
     }

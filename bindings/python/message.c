@@ -15,6 +15,7 @@ PyObject *message_new(struct consumer *consumer, const struct lanebus_message *r
     self->consumer = copies && !raw->receipt ? NULL : consumer;
     Py_XINCREF((PyObject *)self->consumer);
     self->receive = copies ? 0 : consumer->receives;
+    self->acks_of_all = self->consumer ? consumer->acks_of_all : 0;
     self->views = 0;
     self->is_settled = !raw->receipt;
     self->is_abandoned = false;
@@ -52,7 +53,7 @@ static PyObject *get_properties(struct message *self, void *Py_UNUSED(closure))
 
 static PyObject *get_needs_ack(struct message *self, void *Py_UNUSED(closure))
 {
-    return PyBool_FromLong(!self->is_settled);
+    return PyBool_FromLong(message_needs_ack(self));
 }
 
 static PyObject *view(PyObject *self, PyObject *Py_UNUSED(args))

@@ -10,11 +10,17 @@ struct message {
     PyObject *packed;          /* a copy of its properties, if it has any */
     struct consumer *consumer; /* if it is borrowed or has a receipt */
     uint64_t receive;          /* the consumer's that lent it; 0 if it is not borrowed */
+    uint64_t acks_of_all;      /* the consumer's when it came, if it has a receipt */
     size_t views;
     struct exported exported; /* while it has views */
     bool is_settled;          /* or needs no acknowledgement */
     bool is_abandoned;        /* it goes back with its last view */
 };
+
+static inline bool message_needs_ack(const struct message *self)
+{
+    return !self->is_settled && self->acks_of_all == self->consumer->acks_of_all;
+}
 
 /* `consumer` may be NULL for a copy with no receipt. */
 PyObject *message_new(struct consumer *consumer, const struct lanebus_message *raw, bool copies);

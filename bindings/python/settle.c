@@ -51,7 +51,7 @@ PyObject *settle_extend(struct message *self, PyObject *seconds)
 void settle_abandon(struct message *self)
 {
     self->is_abandoned = true;
-    if (!self->is_settled && !self->views && handle_is_free(&self->consumer->handle))
+    if (message_needs_ack(self) && !self->views && handle_is_free(&self->consumer->handle))
         give_back(self);
 }
 
@@ -62,7 +62,7 @@ PyObject *settle_on_exit(struct message *self, PyObject *args)
         return NULL;
     if (type != Py_None)
         settle_abandon(self);
-    else if (!self->is_settled && !self->is_abandoned)
+    else if (message_needs_ack(self) && !self->is_abandoned)
         return settle_ack(self, NULL);
     return none();
 }

@@ -29,6 +29,16 @@ def test_a_with_block_settles_its_message(bus, name, queue):
         message.ack()
 
 
+def test_acknowledging_all_settles_the_messages_so_far_and_no_later_one(bus, name, queue):
+    out, inbox = queue
+    out.send_batch([b"a", b"b"])
+    with inbox.receive(0) as first:
+        inbox.ack_all()
+    with inbox.receive(0) as second:
+        assert (first.needs_ack, second.needs_ack) == (False, True)
+    assert bus.stat(name)["messages"] == 0
+
+
 def test_a_loop_that_is_left_gives_its_message_back(queue):
     out, inbox = queue
     out.send_batch([b"a", b"b", b"c"])
