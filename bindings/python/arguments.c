@@ -104,7 +104,19 @@ int to_option_ns(PyObject *seconds, void *ns)
 
 int to_text(PyObject *str, void *text)
 {
-    return PyArg_Parse(str, "s", text);
+    struct text *out = text;
+    if (PyArg_Parse(str, "s", &out->chars))
+        return 1;
+    if (!PyErr_ExceptionMatches(PyExc_UnicodeEncodeError))
+        return 0;
+    PyErr_Clear();
+    out->encoded = PyUnicode_AsEncodedString(str, "utf-8", "surrogateescape");
+    return out->encoded && PyArg_Parse(out->encoded, "y", &out->chars);
+}
+
+int to_optional_text(PyObject *str, void *text)
+{
+    return str == Py_None || to_text(str, text);
 }
 
 int to_settings(PyObject *texts, void *settings)
@@ -112,11 +124,12 @@ int to_settings(PyObject *texts, void *settings)
     *(struct lanebus_settings *)settings =
         (struct lanebus_settings){ .size = sizeof(struct lanebus_settings) };
     PyObject *key, *item;
-    const char *name, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(texts, &at, &key, &item);)
+    for (Py_ssize_t at = 0; PyDict_Next(texts, &at, &key, &item);) {
+        SCOPED_TEXT name = { 0 }, value = { 0 };
         if (!to_text(key, &name) || !to_text(item, &value) ||
-            checked(lanebus_settings_parse(settings, name, value)) < 0)
+            checked(lanebus_settings_parse(settings, name.chars, value.chars)) < 0)
             return 0;
+    }
     return 1;
 }
 

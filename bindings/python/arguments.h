@@ -34,8 +34,23 @@ int to_ttl_ms(PyObject *seconds, void *ms);
 /* From a dict of texts to a struct lanebus_settings. */
 int to_settings(PyObject *texts, void *settings);
 
-/* From a str without NULs to a const char *. */
+struct text {
+    const char *chars;
+    PyObject *encoded; /* owns them, unless the str does */
+};
+
+static inline void text_release(struct text *text)
+{
+    Py_XDECREF(text->encoded);
+}
+
+#define SCOPED_TEXT __attribute__((cleanup(text_release))) struct text
+
+/* From a str without NULs to a zeroed struct text: the reverse of decode_text(). */
 int to_text(PyObject *str, void *text);
+
+/* Likewise, and None leaves it NULL. */
+int to_optional_text(PyObject *str, void *text);
 
 /* From a bytes-like object to a Py_buffer, for PyBuffer_Release(). */
 int to_payload(PyObject *data, Py_buffer *payload);

@@ -8,21 +8,23 @@
 static PyObject *open_consumer(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     struct connection *connection;
-    const char *channel;
+    SCOPED_TEXT channel = { 0 }, subscription = { 0 }, label = { 0 };
     struct lanebus_settings settings;
     struct lanebus_consumer_options o = { .size = sizeof o,
                                           .settings = &settings,
                                           .manual_ack = 1 };
-    if (!PyArg_ParseTuple(args, "O!sO&LO&zzLLLLL", connection_type, &connection, &channel,
-                          to_settings, &settings, &o.if_missing, to_option_ns, &o.wait_ns,
-                          &o.subscription, &o.label, &o.lossy, &o.depth, &o.browse, &o.spin,
-                          &o.direct_wake))
+    if (!PyArg_ParseTuple(args, "O!O&O&LO&O&O&LLLLL", connection_type, &connection, to_text,
+                          &channel, to_settings, &settings, &o.if_missing, to_option_ns, &o.wait_ns,
+                          to_optional_text, &subscription, to_optional_text, &label, &o.lossy,
+                          &o.depth, &o.browse, &o.spin, &o.direct_wake))
         return NULL;
-    struct handle *handle = handle_new(type, connection, channel);
+    o.subscription = subscription.chars;
+    o.label = label.chars;
+    struct handle *handle = handle_new(type, connection, channel.chars);
     if (!handle)
         return NULL;
-    return handle_opened(handle,
-                         lanebus_consumer_open(connection->bus, channel, &o, &handle->consumer));
+    return handle_opened(
+        handle, lanebus_consumer_open(connection->bus, channel.chars, &o, &handle->consumer));
 }
 
 static bool read_reception(PyObject *const *args, Py_ssize_t count, PyObject *names,

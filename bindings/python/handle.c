@@ -3,7 +3,7 @@
 struct handle *handle_new(PyTypeObject *type, struct connection *connection, const char *channel)
 {
     struct handle *handle = (struct handle *)PyType_GenericAlloc(type, 0);
-    if (!handle || !(handle->channel = Py_BuildValue("z", channel)) ||
+    if (!handle || (channel && !(handle->channel = decode_text(channel, strlen(channel)))) ||
         !connection_enter(connection)) {
         Py_XDECREF((PyObject *)handle);
         return NULL;

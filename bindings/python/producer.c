@@ -9,20 +9,20 @@
 static PyObject *open_producer(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     struct connection *connection;
-    const char *channel;
+    SCOPED_TEXT channel = { 0 };
     struct lanebus_settings settings;
     struct lanebus_producer_options options = { .size = sizeof options };
     int64_t timeout_ns;
     int is_pipelined;
-    if (!PyArg_ParseTuple(args, "O!zO&LO&O&p", connection_type, &connection, &channel, to_settings,
-                          &settings, &options.if_missing, to_option_ns, &options.wait_ns,
-                          to_nanoseconds, &timeout_ns, &is_pipelined))
+    if (!PyArg_ParseTuple(args, "O!O&O&LO&O&p", connection_type, &connection, to_optional_text,
+                          &channel, to_settings, &settings, &options.if_missing, to_option_ns,
+                          &options.wait_ns, to_nanoseconds, &timeout_ns, &is_pipelined))
         return NULL;
     options.settings = settings.stated ? &settings : NULL;
-    struct handle *handle = handle_new(type, connection, channel);
+    struct handle *handle = handle_new(type, connection, channel.chars);
     if (!handle)
         return NULL;
-    int r = lanebus_producer_open(connection->bus, channel, &options, &handle->producer);
+    int r = lanebus_producer_open(connection->bus, channel.chars, &options, &handle->producer);
     if (r == 0)
         r = lanebus_producer_set_timeout(handle->producer, timeout_ns);
     if (r == 0)

@@ -12,11 +12,9 @@ static int set_bytes(struct lanebus_properties *properties, const char *name, Py
     return r;
 }
 
-static int set_property(struct lanebus_properties *properties, PyObject *key, PyObject *value)
+static int set_property(struct lanebus_properties *properties, const char *name, PyObject *value)
 {
-    const char *name, *text;
-    if (!to_text(key, &name))
-        return -EINVAL;
+    SCOPED_TEXT text = { 0 };
     if (PyBool_Check(value))
         return lanebus_properties_set_bool(properties, name, value == Py_True);
     if (PyLong_Check(value))
@@ -24,7 +22,7 @@ static int set_property(struct lanebus_properties *properties, PyObject *key, Py
     if (PyFloat_Check(value))
         return lanebus_properties_set_double(properties, name, PyFloat_AsDouble(value));
     if (PyUnicode_Check(value))
-        return to_text(value, &text) ? lanebus_properties_set_string(properties, name, text)
+        return to_text(value, &text) ? lanebus_properties_set_string(properties, name, text.chars)
                                      : -EINVAL;
     if (PyBytes_Check(value) || PyByteArray_Check(value) || PyMemoryView_Check(value))
         return set_bytes(properties, name, value);
@@ -44,9 +42,11 @@ bool dict_to_properties(PyObject *dict, struct lanebus_properties **properties)
         return false;
     lanebus_properties_clear(*properties);
     PyObject *key, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(dict, &at, &key, &value);)
-        if (checked(set_property(*properties, key, value)) < 0)
+    for (Py_ssize_t at = 0; PyDict_Next(dict, &at, &key, &value);) {
+        SCOPED_TEXT name = { 0 };
+        if (!to_text(key, &name) || checked(set_property(*properties, name.chars, value)) < 0)
             return false;
+    }
     return true;
 }
 
@@ -71,9 +71,11 @@ PyObject *dict_from_properties(const struct lanebus_message *message)
     PyObject *dict = PyDict_New();
     struct lanebus_property property;
     for (size_t at = 0; dict && checked(lanebus_property_next(message, &at, &property)) > 0;) {
-        PyObject *value = value_of(&property);
+        PyObject *name = decode_text(property.name, strlen(property.name));
+        PyObject *value = name ? value_of(&property) : NULL;
         if (value)
-            PyDict_SetItemString(dict, property.name, value);
+            PyDict_SetItem(dict, name, value);
+        Py_XDECREF(name);
         Py_XDECREF(value);
     }
     if (PyErr_Occurred())

@@ -105,10 +105,10 @@ PyObject *send_named(struct producer *self, PyObject *const *args, Py_ssize_t co
     struct sending s;
     if (!begin(self, args, count, names, 2, &s))
         return NULL;
-    const char *channel;
+    SCOPED_TEXT channel = { 0 };
     int r = -EINVAL;
     if (to_text(args[0], &channel) && to_payload(args[1], &s.payload))
-        r = lanebus_send_to_with(s.producer, channel, s.payload.buf, s.payload.len, s.qos);
+        r = lanebus_send_to_with(s.producer, channel.chars, s.payload.buf, s.payload.len, s.qos);
     return outcome_or_raise(end(self, &s, r));
 }
 

@@ -71,6 +71,21 @@ def test_properties_keep_their_types_and_outlast_the_consumer(topic, copy):
     assert second.properties == {}
 
 
+def test_text_that_is_not_utf8_can_be_read_and_passed_on(bus, name):
+    odd = name + b"caf\xe9".decode(errors="surrogateescape")
+    bus.create(odd, dead_letter=odd * 2)
+    with bus.consumer(odd, subscription=odd, label=odd) as inbox, bus.producer(odd) as out:
+        out.send(b"", properties={odd: odd})
+        bus.producer().send_to(inbox.channel, b"", properties=inbox.receive(0).properties)
+        assert (inbox.receive(0).properties, out.channel) == ({odd: odd}, odd)
+        [subscription] = bus.stat(odd)["subscriptions"]
+        assert subscription["name"] == subscription["consumers"][0]["label"] == odd
+    assert bus.settings(odd)["dead_letter"] == odd * 2
+    assert (bus.retry(odd, odd), bus.purge(odd, odd)) == (0, 2)
+    bus.unsubscribe(odd, odd)
+    bus.delete(odd)
+
+
 def test_a_failed_batch_tells_how_far_it_came(bus, name):
     out, inbox = bus.producer(name, max_messages=3, when_full="reject"), bus.consumer(name)
     assert out.send_batch(iter([b"a", bytearray(b"b")])) == 2
