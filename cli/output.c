@@ -1,9 +1,11 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/escape.h"
@@ -16,6 +18,14 @@ bool output_is_terminal(void)
     if (terminal < 0)
         terminal = isatty(STDOUT_FILENO);
     return terminal;
+}
+
+bool output_is_abandoned(void)
+{
+    struct stat file;
+    struct pollfd output = { .fd = STDOUT_FILENO };
+    return fstat(output.fd, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) &&
+           poll(&output, 1, 0) > 0;
 }
 
 void output_bytes(const void *data, size_t size)

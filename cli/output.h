@@ -6,6 +6,9 @@
 
 bool output_is_terminal(void);
 
+/* Whether it is a pipe or a socket whose reader has gone. */
+bool output_is_abandoned(void);
+
 /* Writes a payload or a name. */
 void output_bytes(const void *data, size_t size);
 

@@ -34,6 +34,21 @@ static void on_a_plain_topic_a_failure_does_not_end_it(void **state)
     assert_string_equal(sub->err.text, "lanebus: the command exited with status 1\n");
 }
 
+static void an_output_that_nobody_reads_ends_it_before_it_uses_up_the_queue(void **state)
+{
+    send_words(work_create(bus_of(state), NULL), "a b");
+    int ends[2];
+    assert_system(pipe2(ends, O_CLOEXEC));
+    close(ends[0]);
+    struct child *sub =
+        RUN_WITH(STREAMS(.stdout_fd = ends[1]), 1, "sub", CHANNEL, "--timeout=0", "--exec=cat");
+    close(ends[1]);
+    assert_contains(sub->err.text, "nobody reads the output");
+    struct lanebus_consumer *worker = open_worker(bus_of(state));
+    expect_delivery(worker, "a", 2);
+    expect_delivery(worker, "b", 1);
+}
+
 static void a_command_may_read_all_of_a_large_message_or_none(void **state)
 {
     struct lanebus_producer *out = work_create(bus_of(state), NULL);
@@ -109,6 +124,7 @@ int main(void)
         BUS_TEST(status_0_acknowledges_and_any_other_ending_gives_back),
         BUS_TEST(a_job_that_always_fails_ends_up_parked),
         BUS_TEST(on_a_plain_topic_a_failure_does_not_end_it),
+        BUS_TEST(an_output_that_nobody_reads_ends_it_before_it_uses_up_the_queue),
         BUS_TEST(a_command_may_read_all_of_a_large_message_or_none),
         BUS_TEST(the_facts_are_in_the_environment_and_stay_text),
         BUS_TEST(a_property_too_large_for_the_environment_fails_only_its_message),

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/output.h"
 #include "cli/reader.h"
 
 /* Bounds the memory that a runaway command can take. The requester's channel may allow less. */
@@ -30,7 +31,12 @@ static enum outcome run(const struct shell_command *command, const struct lanebu
     int error = shell_start(command, message, STDOUT_FILENO, &pid);
     if (error)
         return cannot_start(error);
-    return shell_succeeds(pid) ? DONE : FAILED;
+    if (shell_succeeds(pid))
+        return DONE;
+    if (!output_is_abandoned())
+        return FAILED;
+    report("nobody reads the output any more");
+    return BROKEN;
 }
 
 static enum outcome reply(struct lanebus_producer *replier, const struct lanebus_message *request,
