@@ -46,7 +46,8 @@ struct hosted {
         struct lease_scan scan; /* where it goes on; all zeros between two reviews */
         int64_t next_deadline;
     } review;
-    uint32_t lease_hint; /* for lease_allocate() */
+    uint32_t lease_hint;              /* for lease_allocate() */
+    int64_t dead_letters_quiet_until; /* no further failure to move them is logged before */
 };
 
 /* `settings` are complete, and `id` is unique on the bus. */

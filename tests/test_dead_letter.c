@@ -3,6 +3,7 @@
 #include "tests/support/work.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define MORGUE "morgue"
 
@@ -16,6 +17,12 @@ static void wait_until_moved(struct lanebus *bus, uint64_t count)
     wait_until(stat_of(bus, CHANNEL).losses.dead_lettered == count);
     assert_int_equal(stat_of(bus, CHANNEL).messages, 0);
     expect_counts(bus, .parked = 0);
+}
+
+static void wait_until_logged(struct fixture *f, const char *cause)
+{
+    wait_until(strstr(output_read(&f->daemon->err), cause));
+    assert_contains(f->daemon->err.text, "\"" CHANNEL "\" stay parked", "\"" MORGUE "\"");
 }
 
 static void a_dead_letter_keeps_its_payload_properties_and_priority_in_a_new_queue(void **state)
@@ -53,6 +60,7 @@ static void a_job_stays_parked_while_the_dead_letter_channel_is_full(void **stat
     send_words(create_with_a_morgue(f->bus), "poison");
     park_job(f->bus, "poison");
     assert_int_equal(stat_of(f->bus, CHANNEL).losses.dead_lettered, 0);
+    wait_until_logged(f, "it is full");
     struct lanebus_consumer *coroner = open_consumer(f->bus, MORGUE);
     expect_text(coroner, "fills");
     expect_text(coroner, "poison");
@@ -67,8 +75,37 @@ static void a_job_stays_parked_while_nobody_hears_the_dead_letter_topic(void **s
     send_words(create_with_a_morgue(f->bus), "poison");
     park_job(f->bus, "poison");
     assert_int_equal(stat_of(f->bus, CHANNEL).losses.dead_lettered, 0);
+    wait_until_logged(f, "nobody hears it");
     expect_text(open_consumer(f->bus, MORGUE), "poison");
     wait_until_moved(f->bus, 1);
+}
+
+static void a_job_that_is_too_large_is_logged_once_and_holds_up_no_other(void **state)
+{
+    struct fixture *f = *state;
+    assert_ok(lanebus_channel_create(f->bus, MORGUE, QUEUE(.max_bytes = 4096)));
+    struct lanebus_producer *out = create_with_a_morgue(f->bus);
+    assert_ok(send_payload(out, 2000, 1));
+    struct lanebus_consumer *worker = open_worker(f->bus);
+    expect_payload(worker, 2000, 1);
+    lanebus_consumer_close(&worker);
+    wait_until_logged(f, "max-bytes");
+
+    send_words(out, "small");
+    refuse_job(open_worker(f->bus), "small", 1);
+    expect_text(open_consumer(f->bus, MORGUE), "small");
+    expect_counts(f->bus, .parked = 1);
+    assert_null(strstr(strstr(output_read(&f->daemon->err), "stay parked") + 1, "stay parked"));
+}
+
+static void a_job_stays_parked_while_the_dead_letter_channel_has_max_producers(void **state)
+{
+    struct fixture *f = *state;
+    assert_ok(lanebus_channel_create(f->bus, MORGUE, QUEUE(.max_producers = 1)));
+    open_producer(f->bus, MORGUE);
+    send_words(create_with_a_morgue(f->bus), "poison");
+    park_job(f->bus, "poison");
+    wait_until_logged(f, "max-producers");
 }
 
 static void a_channel_cannot_be_its_own_dead_letter_channel(void **state)
@@ -119,6 +156,8 @@ int main(void)
         BUS_TEST(a_dead_letter_keeps_its_payload_properties_and_priority_in_a_new_queue),
         BUS_TEST(a_job_stays_parked_while_the_dead_letter_channel_is_full),
         BUS_TEST(a_job_stays_parked_while_nobody_hears_the_dead_letter_topic),
+        BUS_TEST(a_job_that_is_too_large_is_logged_once_and_holds_up_no_other),
+        BUS_TEST(a_job_stays_parked_while_the_dead_letter_channel_has_max_producers),
         BUS_TEST(a_channel_cannot_be_its_own_dead_letter_channel),
         BUS_TEST(jobs_are_parked_again_once_the_setting_is_cleared),
         BUS_TEST(a_dead_letter_keeps_its_time_and_process_and_gets_the_ttl_of_its_new_channel),
