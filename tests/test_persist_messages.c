@@ -68,6 +68,39 @@ static void a_message_keeps_its_id_sender_time_and_properties(void **state)
     }
 }
 
+static void a_batch_in_a_transaction_keeps_its_ttl_time_and_properties(void **state)
+{
+    struct fixture *f = *state;
+    struct lanebus_producer *out = work_create(f->bus, PERSISTENT());
+    struct lanebus_properties *properties = new_properties();
+    assert_ok(lanebus_properties_set_int(properties, "weight", -7));
+    assert_ok(lanebus_producer_set_hints(out, LANEBUS_HINT_PRECISE_TIME));
+    const struct iovec batch[] = { { "a", 1 }, { "b", 1 } };
+    const struct lanebus_qos qos = { .priority = 7, .ttl_ms = 3600000, .properties = properties };
+    assert_ok(lanebus_transaction_begin(out));
+    assert_ok(send_text(out, "bare", QOS(.priority = 7)));
+    assert_ok(lanebus_send_batch(out, batch, COUNT_OF(batch), &qos, NULL));
+    assert_ok(lanebus_transaction_commit(out));
+    lanebus_properties_free(&properties);
+    struct lanebus_consumer *in = open_browser(f->bus);
+    expect_text(in, "bare");
+    struct lanebus_message before = expect_text(in, "a");
+    assert_int_not_equal(before.expiry_ns, LANEBUS_FOREVER);
+    fixture_reboot(f);
+
+    in = open_worker(f->bus);
+    struct lanebus_message bare = expect_text(in, "bare");
+    assert_int_equal(bare.expiry_ns, LANEBUS_FOREVER);
+    assert_int_equal(bare.properties_size, 0);
+    for (size_t i = 0; i < COUNT_OF(batch); i++) {
+        struct lanebus_message after = expect_text(in, batch[i].iov_base);
+        assert_int_equal(after.time_ns, before.time_ns);
+        /* Between boots it goes by the date, and no two clocks are read at one instant. */
+        assert_in_range(after.expiry_ns - before.expiry_ns + PATIENCE, 0, 2 * PATIENCE);
+        assert_property(&after, "weight", "-7");
+    }
+}
+
 static void payloads_from_empty_to_the_largest_come_back_whole(void **state)
 {
     static const size_t sizes[] = { 0, 1, 4 * KIB, 64 * KIB + 1, 8 * MIB, 17, MIB - 1 };
@@ -146,6 +179,7 @@ int main(void)
         BUS_TEST(priority_order_holds_across_producers_and_reboots),
         BUS_TEST(fifo_order_holds_across_producers_and_reboots),
         BUS_TEST(a_message_keeps_its_id_sender_time_and_properties),
+        BUS_TEST(a_batch_in_a_transaction_keeps_its_ttl_time_and_properties),
         BUS_TEST(payloads_from_empty_to_the_largest_come_back_whole),
         BUS_TEST(a_ttl_runs_on_while_the_bus_is_down),
         BUS_TEST(transient_messages_are_delivered_but_do_not_survive),
