@@ -15,7 +15,8 @@ s, m, h or d. Put *--* before an argument that starts with a dash.
 
 Each setting of *lanebus*(7) is an option of *create*, *set*, *pub*, *sub*,
 *record* and *replay*, as in *--when-full oldest*. With the last four, a new
-channel gets them, and an existing one must have them.
+channel gets them, and an existing one must have them. *set* cannot change a
+fixed one.
 
 Every command takes *--help*, *--usage* and *--version*.
 

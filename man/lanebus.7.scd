@@ -56,7 +56,8 @@ G), or the decimal kB, MB or GB.
 	priority go, or else the incoming one. *newest*: the incoming one goes.
 
 *priority*
-	0 to 9, for messages that state none. Higher comes first. Default: 4.
+	0 to 9, for messages that state none. Higher comes first. The messages of
+	one priority are a _lane_. Default: 4.
 
 *ttl*
 	The time to live of messages that state none, in whole milliseconds.
@@ -92,8 +93,8 @@ G), or the decimal kB, MB or GB.
 	How long a consumer may hold a message. Default: 0, for no limit.
 
 *on-failure*
-	Under *confirm*, for a consumer that passes that: *detach*, the default, or
-	*keep*.
+	Under *confirm*, for a consumer that passes *ack-timeout*: *detach*, the
+	default, or *keep*.
 
 *max-deliveries*
 	After this many a message is _parked_, until it is retried or purged.

@@ -57,8 +57,8 @@ its own.
 ## [channel NAME]
 
 A static channel, with any settings of *lanebus*(7), or none. For a channel that
-an earlier daemon left, the file wins in the settings that can change, and a
-difference in a fixed one is logged.
+an earlier daemon left, the file wins in the owner and in the settings that can
+change. A difference in another fixed one is logged.
 
 # EXAMPLE
 
