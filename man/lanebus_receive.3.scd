@@ -63,7 +63,8 @@ cannot fail.
 	There is no message and the timeout is negative, or *capacity* is 0.
 
 *-EBUSY*
-	A descriptor is asked of a consumer that is in a set, or listens.
+	A descriptor is asked of a consumer that is in a set, or that listens and
+	has none yet.
 
 *-EMFILE*, *-ENOMEM*
 	The descriptor, a socket in the bus folder, or a mapping cannot be made.
