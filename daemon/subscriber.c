@@ -10,6 +10,7 @@
 #include "daemon/recorder.h"
 #include "shm/confirmation.h"
 #include "shm/lease.h"
+#include "shm/name.h"
 #include "shm/slots.h"
 #include "shm/subscription.h"
 
@@ -74,7 +75,7 @@ int subscriber_create_shared(struct registry *registry, struct hosted *hosted, c
                              struct subscriber **out)
 {
     struct lanebus_failure identity = { 0 };
-    snprintf(identity.label, sizeof identity.label, "%.31s", name[0] ? name : "the queue");
+    name_to_label(identity.label, name[0] ? name : "the queue");
     int r = create(registry, hosted, name, true, &identity, out);
     if (r < 0)
         return r;

@@ -2,12 +2,12 @@
 #include "libclient/consumer.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "libclient/listener.h"
 #include "libclient/options.h"
 #include "libclient/request.h"
 #include "libclient/set.h"
+#include "shm/name.h"
 #include "shm/subscription.h"
 
 static void lay_out(struct attachment *attachment, const struct control_reply *reply,
@@ -65,8 +65,7 @@ static int make_request(struct control_request *request, const char *channel,
     int r = request_init(request, CONTROL_OPEN_CONSUMER, channel, options->settings);
     request->flags = (options->lossy ? CONTROL_LOSSY : 0) | (options->browse ? CONTROL_BROWSE : 0) |
                      (options->direct_wake ? CONTROL_DIRECT_WAKE : 0);
-    snprintf(request->label, sizeof request->label, "%s",
-             options->label ? options->label : program_invocation_short_name);
+    name_to_label(request->label, options->label ? options->label : program_invocation_short_name);
     return r < 0 ? r : request_name_subscription(request, options->subscription);
 }
 

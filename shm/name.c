@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "lanebus.h"
 #include "shm/error.h"
 
 #define NAME_RULE "a name is 1 to 255 bytes without control characters"
@@ -25,4 +24,12 @@ int name_check(const char *what, const char *name)
                              what, bytes[i + is_c1], (int)i, name);
     }
     return 0;
+}
+
+void name_to_label(char label[LANEBUS_LABEL_MAX + 1], const char *name)
+{
+    size_t length = strnlen(name, LANEBUS_LABEL_MAX);
+    while (length > 0 && (name[length] & 0xc0) == 0x80)
+        length--;
+    *(char *)mempcpy(label, name, length) = '\0';
 }

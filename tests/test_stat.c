@@ -90,6 +90,13 @@ static void each_subscription_shows_its_backlog_losses_and_process(void **state)
     assert_true(subscription_labelled(f->bus, "viewer").lossy);
 }
 
+static void a_long_label_is_cut_between_two_characters(void **state)
+{
+    struct fixture *f = *state;
+    open_consumer_with(f->bus, CHANNEL, CONSUMER_OPTIONS(.label = "éééééééééééééééééééé"));
+    assert_int_equal(consumer_labelled(f->bus, "ééééééééééééééé").pid, getpid());
+}
+
 static void a_quiet_channel_stays_small(void **state)
 {
     struct fixture *f = *state;
@@ -107,6 +114,7 @@ int main(void)
         BUS_TEST(all_channels_are_listed_by_name_with_their_settings),
         BUS_TEST(a_message_counts_as_stored_until_every_consumer_took_it),
         BUS_TEST(each_subscription_shows_its_backlog_losses_and_process),
+        BUS_TEST(a_long_label_is_cut_between_two_characters),
         BUS_TEST(a_quiet_channel_stays_small),
     };
     return run_on_both_loops(tests);
