@@ -11,7 +11,8 @@ backlogs
 
 # DESCRIPTION
 
-*lanebus_purge*() drops the stored messages that no consumer holds.
+*lanebus_purge*() drops the stored messages that no consumer holds, and on a
+whole channel also its history, which is not counted.
 *lanebus_purge_parked*() drops only the parked ones: those that used up
 *max-deliveries*. *lanebus_retry*() makes parked messages wait for delivery
 again.
