@@ -292,10 +292,14 @@ struct lanebus_producer_options {
 };
 
 enum lanebus_delivery_mode {
-    LANEBUS_MODE_OF_CHANNEL, /* persistent if the channel is; never read back */
+    LANEBUS_MODE_OF_CHANNEL, /* persistent if the channel is */
     LANEBUS_TRANSIENT,
     LANEBUS_PERSISTENT, /* -ENOTSUP unless the channel has persist=all */
 };
+
+/* Only an unbound producer takes these two, for the value of whichever channel it sends to. */
+#define LANEBUS_PRIORITY_OF_CHANNEL INT32_MIN
+#define LANEBUS_TTL_OF_CHANNEL      INT64_MIN
 
 struct lanebus_qos {
     int priority; /* 0 to 9, higher first */
@@ -326,7 +330,8 @@ size_t lanebus_producer_max_size(const struct lanebus_producer *producer);
 /* The `sender` of this producer's messages; 0 if it is unbound, and has one for each channel. */
 uint64_t lanebus_producer_id(const struct lanebus_producer *producer);
 
-/* The producer's own values where it has set them, else the channel's present ones. */
+/* The producer's own values where it has set them, else the channel's present ones, or if it is
+ * unbound the constants that end in _OF_CHANNEL. */
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer);
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority);
 int lanebus_producer_set_ttl(struct lanebus_producer *producer, int64_t ttl_ms);

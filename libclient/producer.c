@@ -32,7 +32,8 @@ static void leave(void *handle)
 
 void producer_set_defaults(struct lanebus_producer *producer)
 {
-    producer->own_qos = (struct lanebus_qos){ .priority = QOS_NOT_SET, .ttl_ms = QOS_NOT_SET };
+    producer->own_qos = (struct lanebus_qos){ .priority = LANEBUS_PRIORITY_OF_CHANNEL,
+                                              .ttl_ms = LANEBUS_TTL_OF_CHANNEL };
     producer->timeout_ns = DEFAULT_SEND_TIMEOUT_NS;
     producer->waiter = (struct waiter){ .interrupter = &producer->interrupter,
                                         .is_streaming = true,

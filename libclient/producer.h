@@ -8,8 +8,6 @@
 #include "shm/confirmation.h"
 #include "shm/writer.h"
 
-#define QOS_NOT_SET (-1)
-
 /* A message that has its room and its space. */
 struct reservation {
     struct draft draft; /* for the payload and the properties after it */
@@ -56,6 +54,9 @@ int producer_check_unbound(const struct lanebus_producer *producer);
 /* ---- qos.c ---- */
 
 int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos);
+
+/* Replaces each value that is left to the channel. */
+struct lanebus_qos qos_over(struct lanebus_qos own, struct lanebus_qos of_channel);
 
 /* Call after the writer may have seen a new epoch, and after a change to `own_qos` or the hints. */
 void producer_update_qos(struct lanebus_producer *producer);

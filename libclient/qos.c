@@ -28,16 +28,15 @@ int producer_check_qos(const struct lanebus_producer *producer, const struct lan
     return r == 0 && qos->properties ? properties_check(qos->properties) : r;
 }
 
-static struct lanebus_qos own_qos_over(const struct lanebus_producer *producer,
-                                       struct lanebus_qos qos)
+struct lanebus_qos qos_over(struct lanebus_qos own, struct lanebus_qos of_channel)
 {
-    if (producer->own_qos.priority != QOS_NOT_SET)
-        qos.priority = producer->own_qos.priority;
-    if (producer->own_qos.ttl_ms != QOS_NOT_SET)
-        qos.ttl_ms = producer->own_qos.ttl_ms;
-    if (producer->own_qos.delivery_mode != LANEBUS_MODE_OF_CHANNEL)
-        qos.delivery_mode = producer->own_qos.delivery_mode;
-    return qos;
+    if (own.priority == LANEBUS_PRIORITY_OF_CHANNEL)
+        own.priority = of_channel.priority;
+    if (own.ttl_ms == LANEBUS_TTL_OF_CHANNEL)
+        own.ttl_ms = of_channel.ttl_ms;
+    if (own.delivery_mode == LANEBUS_MODE_OF_CHANNEL)
+        own.delivery_mode = of_channel.delivery_mode;
+    return own;
 }
 
 static unsigned plain_modes(const struct lanebus_producer *producer)
@@ -53,7 +52,7 @@ static unsigned plain_modes(const struct lanebus_producer *producer)
 
 void producer_update_qos(struct lanebus_producer *producer)
 {
-    producer->qos = own_qos_over(producer, producer->writer.admission.settings.qos);
+    producer->qos = qos_over(producer->own_qos, producer->writer.admission.settings.qos);
     producer->plain_modes = plain_modes(producer);
     producer->usual_tail = plain_tail(producer, &producer->qos);
 }
@@ -67,10 +66,8 @@ void producer_refresh(struct lanebus_producer *producer, bool forced)
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
 {
     if (!producer->attachment)
-        return own_qos_over(producer,
-                            (struct lanebus_qos){ .priority = (int)settings_defaults().priority,
-                                                  .delivery_mode = LANEBUS_TRANSIENT });
-    return own_qos_over(producer, admission_default_qos(&producer->attachment->channel));
+        return producer->own_qos;
+    return qos_over(producer->own_qos, admission_default_qos(&producer->attachment->channel));
 }
 
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority)

@@ -118,7 +118,10 @@ static int send_by_first(struct unbound *unbound, const void *data, size_t size,
         writer_set_hints(&route->writer, handle->writer.hints);
     producer_update_qos(route);
 
-    int r = lanebus_send_with(route, data, size, qos);
+    struct lanebus_qos resolved;
+    if (qos)
+        resolved = qos_over(*qos, admission_default_qos(route->writer.channel));
+    int r = lanebus_send_with(route, data, size, qos ? &resolved : NULL);
     /* A route would keep a dynamic channel alive for nobody. */
     if (r == LANEBUS_UNHEARD || r == -EIDRM)
         drop_first(unbound);

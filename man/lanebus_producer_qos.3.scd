@@ -17,6 +17,10 @@ A send that is given no QoS has the producer's: its own values where it has set
 them, else the channel's present ones. A QoS that is given replaces all of
 those, so a priority of 0 in it means 0.
 
+An unbound producer has no channel's values to read back. Where it has set none,
+it gives *LANEBUS_PRIORITY_OF_CHANNEL*, *LANEBUS_TTL_OF_CHANNEL* and
+*LANEBUS_MODE_OF_CHANNEL*, and each send replaces those by its channel's.
+
 @struct lanebus_qos@
 
 @enum lanebus_delivery_mode@

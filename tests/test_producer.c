@@ -14,9 +14,10 @@ static void bound_and_unbound_producers_read_back_what_was_set(void **state)
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
         struct lanebus_producer *out = open_producer(f->bus, channels[i]);
         struct lanebus_qos qos = lanebus_producer_qos(out);
-        assert_int_equal(qos.priority, 4);
-        assert_int_equal(qos.ttl_ms, 0);
-        assert_int_equal(qos.delivery_mode, LANEBUS_TRANSIENT);
+        enum lanebus_delivery_mode mode = channels[i] ? LANEBUS_TRANSIENT : LANEBUS_MODE_OF_CHANNEL;
+        assert_int_equal(qos.priority, channels[i] ? 4 : LANEBUS_PRIORITY_OF_CHANNEL);
+        assert_int_equal(qos.ttl_ms, channels[i] ? 0 : LANEBUS_TTL_OF_CHANNEL);
+        assert_int_equal(qos.delivery_mode, mode);
         assert_null(qos.properties);
         assert_int_equal(lanebus_producer_hints(out), 0);
 
@@ -30,7 +31,7 @@ static void bound_and_unbound_producers_read_back_what_was_set(void **state)
         qos = lanebus_producer_qos(out);
         assert_int_equal(qos.priority, 8);
         assert_int_equal(qos.ttl_ms, 1500);
-        assert_int_equal(qos.delivery_mode, LANEBUS_TRANSIENT);
+        assert_int_equal(qos.delivery_mode, mode);
         assert_int_equal(lanebus_producer_hints(out), LANEBUS_HINT_NO_ID | LANEBUS_HINT_NO_TIME);
     }
 }
@@ -87,6 +88,23 @@ static void an_unbound_producer_follows_each_channel_until_it_sets_its_own_value
     assert_ok(lanebus_send_to(out, "other", "brief", 5));
     let_time_pass(2 * MILLISECOND);
     expect_nothing(other);
+}
+
+static void what_an_unbound_producer_reads_back_leaves_the_rest_to_the_channel(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, SETTINGS(.priority = 7, .ttl_ms = LANEBUS_TTL_MAX_MS));
+    struct lanebus_producer *out = open_producer(f->bus, NULL);
+    struct lanebus_qos urgent = lanebus_producer_qos(out), lasting = urgent;
+    urgent.priority = 9;
+    lasting.ttl_ms = 0;
+    assert_ok(lanebus_send_to_with(out, CHANNEL, "lasting", 7, &lasting));
+    assert_ok(lanebus_send_to_with(out, CHANNEL, "urgent", 6, &urgent));
+    assert_int_not_equal(expect_text(ends.in, "urgent").expiry_ns, LANEBUS_FOREVER);
+    struct lanebus_message message = expect_text(ends.in, "lasting");
+    assert_int_equal(message.priority, 7);
+    assert_int_equal(message.expiry_ns, LANEBUS_FOREVER);
+    assert_result(lanebus_send_with(ends.out, "x", 1, &lasting), -EINVAL);
 }
 
 static void each_misuse_has_its_own_error_and_stores_nothing(void **state)
@@ -193,6 +211,7 @@ int main(void)
         BUS_TEST(a_producer_reports_its_channel_or_that_it_has_none),
         BUS_TEST(the_four_sends_use_the_producers_qos_or_their_own),
         BUS_TEST(an_unbound_producer_follows_each_channel_until_it_sets_its_own_values),
+        BUS_TEST(what_an_unbound_producer_reads_back_leaves_the_rest_to_the_channel),
         BUS_TEST(each_misuse_has_its_own_error_and_stores_nothing),
         BUS_TEST(every_call_that_needs_a_channel_fails_on_an_unbound_producer),
         BUS_TEST(an_unbound_producer_finds_a_deleted_channel_gone_and_then_its_successor),

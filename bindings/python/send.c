@@ -19,12 +19,11 @@ static bool read_qos(struct producer *self, PyObject *const given[KEYWORDS],
                      struct lanebus_qos *qos)
 {
     *qos = lanebus_producer_qos(self->handle.producer);
-    qos->delivery_mode = LANEBUS_MODE_OF_CHANNEL;
     if (given[KEY_PRIORITY]) {
         long priority = PyLong_AsLong(given[KEY_PRIORITY]);
         if (priority == -1 && PyErr_Occurred())
             return false;
-        qos->priority = (int)Py_MAX(Py_MIN(priority, INT_MAX), INT_MIN);
+        qos->priority = (int)Py_MAX(Py_MIN(priority, INT_MAX), -INT_MAX);
     }
     if (given[KEY_TTL] && !to_ttl_ms(given[KEY_TTL], &qos->ttl_ms))
         return false;

@@ -65,8 +65,12 @@ class basic_producer
     lanebuspp::qos qos() const
     {
         const lanebus_qos own = lanebus_producer_qos(native());
-        return { own.priority, static_cast<delivery_mode>(own.delivery_mode),
-                 detail::limit_from_ms(own.ttl_ms) };
+        lanebuspp::qos known{ .delivery_mode = static_cast<delivery_mode>(own.delivery_mode) };
+        if (own.priority != LANEBUS_PRIORITY_OF_CHANNEL)
+            known.priority = own.priority;
+        if (own.ttl_ms != LANEBUS_TTL_OF_CHANNEL)
+            known.ttl = detail::limit_from_ms(own.ttl_ms);
+        return known;
     }
 
     void set_priority(int priority)
@@ -83,7 +87,6 @@ class basic_producer
     {
         detail::checked(
             lanebus_producer_set_delivery_mode(native(), static_cast<lanebus_delivery_mode>(mode)));
-        mode_ = mode;
     }
 
     bool pipelined() const noexcept
@@ -170,7 +173,7 @@ class basic_producer
   protected:
     detail::c_qos with(const lanebuspp::qos &given) const
     {
-        return { native(), mode_, given };
+        return { native(), given };
     }
 
     outcome send(payload data)
@@ -212,7 +215,6 @@ class basic_producer
   private:
     detail::owner<lanebus_producer, lanebus_producer_close> handle_;
     /* An unbound producer reads back as transient, which must not override a channel's mode. */
-    delivery_mode mode_ = delivery_mode::of_channel;
 };
 
 class producer : public basic_producer

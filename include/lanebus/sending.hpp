@@ -63,17 +63,17 @@ inline outcome outcome_of(int result)
 class c_qos
 {
   public:
-    c_qos(const lanebus_producer *producer, delivery_mode own_mode, const qos &given)
+    c_qos(const lanebus_producer *producer, const qos &given)
         : is_given_(given.priority || given.delivery_mode || given.ttl || given.properties)
     {
         if (!is_given_)
             return;
-        if (!given.priority || !given.ttl)
+        if (!given.priority || !given.delivery_mode || !given.ttl)
             full_ = lanebus_producer_qos(producer);
         if (given.priority)
             full_.priority = *given.priority;
-        full_.delivery_mode =
-            static_cast<lanebus_delivery_mode>(given.delivery_mode.value_or(own_mode));
+        if (given.delivery_mode)
+            full_.delivery_mode = static_cast<lanebus_delivery_mode>(*given.delivery_mode);
         if (given.ttl)
             full_.ttl_ms = limit_ms(*given.ttl);
         full_.properties = given.properties ? given.properties->native() : nullptr;

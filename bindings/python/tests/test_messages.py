@@ -129,6 +129,13 @@ def test_an_unbound_producer_names_the_channel(bus, name):
     assert (drain(inbox), out.channel, inbox.channel) == ([b"hello"], None, name)
 
 
+def test_an_unbound_send_with_one_keyword_leaves_the_rest_to_the_channel(bus, name):
+    bus.create(name, priority=7)
+    inbox = bus.consumer(name)
+    bus.producer().send_to(name, b"hello", ttl=60)
+    assert inbox.receive(PATIENCE).priority == 7
+
+
 def test_a_flush_waits_for_the_journal(bus, name):
     bus.create(name, kind="queue", persist="all")
     out = bus.producer(name, pipelined=True)
