@@ -1,8 +1,7 @@
 #include "shm/lap.h"
 
-/* A fetch, with the reading of the clock, takes about 40 ns through a shared cache and
- * 130 without. */
-#define FAR_FETCH_NS 100
+/* A fetch takes about 20 ns through a shared cache, and 110 without. */
+#define FAR_FETCH_NS 75
 #define VOTES_MAX    16
 
 #define LONG_LAP_BYTES (512 << 10)
@@ -24,14 +23,16 @@ bool lap_is_long(const struct channel *channel)
     return lap_bytes(channel) >= LONG_LAP_BYTES;
 }
 
-static bool is_far(const struct census *census, uint32_t ring, int64_t now)
+static bool is_far(const struct census *census, uint32_t ring)
 {
     if (!channel_subscription_slots(census->channel)) /* then no cursor is backed */
         return false;
     const struct shared_position *cursor =
         channel_cursor(census->channel, census_count(census, ring)->laggard, ring);
+    /* The first interval is the cost of the clock, which on some hosts is far more. */
+    int64_t start = clock_ns(CLOCK_MONOTONIC), before = clock_ns(CLOCK_MONOTONIC);
     (void)load_acquire((const volatile _Atomic uint64_t *)&cursor->seq);
-    return clock_ns(CLOCK_MONOTONIC) - now > FAR_FETCH_NS;
+    return clock_ns(CLOCK_MONOTONIC) - before > before - start + FAR_FETCH_NS;
 }
 
 void lap_review(struct distance *distance, const struct census *census, uint32_t ring)
@@ -41,7 +42,7 @@ void lap_review(struct distance *distance, const struct census *census, uint32_t
     uint64_t bytes = lap_bytes(channel), start = load_relaxed(&lap->start);
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (bytes >= LONG_LAP_BYTES) {
-        bool is_slowed = bytes / FAR_BYTES_PER_NS < now - start && is_far(census, ring, now);
+        bool is_slowed = bytes / FAR_BYTES_PER_NS < now - start && is_far(census, ring);
         distance->far_votes = MIN(MAX(distance->far_votes + (is_slowed ? 1 : -1), 0), VOTES_MAX);
     }
     uint64_t limit = distance->far_votes > VOTES_MAX / 2 ? FAR_LAP_BYTES : NEAR_LAP_BYTES;

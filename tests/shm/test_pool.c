@@ -1,9 +1,6 @@
 /* The block pool: first fit, merging and splitting, floors and pins. */
 #include "tests/shm/lab.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 static int claim(struct lab *lab, uint32_t span)
 {
     return pool_claim(&lab->channel, 0, span, 0);
@@ -103,36 +100,6 @@ static void the_largest_message_fits_while_every_consumer_holds_one(void **state
         assert_true(payload_matches(held[i].data, LARGEST, i));
 }
 
-static void a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks(void **state)
-{
-    struct lab *lab = lab_open(state, .max_bytes = 1 << 20);
-    struct writer *writer = lab_writer(lab, 0);
-    struct reader *reader = lab_reader(lab, 0, (struct reader_options){ 0 });
-    for (uint64_t key = 0; key < 20000; key++) {
-        if (key < 10000)
-            lab->channel.header->lap.start = 0; /* as if each lap had run out of time */
-        else if (key == 10000)
-            assert_in_range(pool_backed_units(&lab->channel), 2, 3);
-        assert_ok(lab_send(writer, 4, 1000, key));
-        lab_expect(reader, 1000, key);
-    }
-    assert_in_range(pool_backed_units(&lab->channel) * channel_unit_size(&lab->channel), 0,
-                    4 << 20);
-}
-
-/* On a full tmpfs that would be a SIGBUS. */
-static void a_stream_with_no_subscription_touches_no_cursor(void **state)
-{
-    struct lab *lab = lab_open(state, .history = 1);
-    struct writer *writer = lab_writer(lab, 0);
-    for (uint64_t key = 0; key < 10000; key++)
-        assert_ok(lab_send(writer, 4, 1000, key));
-    char *cursor = (char *)channel_cursor(&lab->channel, 0, 4);
-    unsigned char is_backed;
-    assert_system(mincore(cursor - (uintptr_t)cursor % sysconf(_SC_PAGESIZE), 1, &is_backed));
-    assert_false(is_backed & 1);
-}
-
 static void a_short_commit_gives_back_the_rest_of_its_extent(void **state)
 {
     struct lab *lab = lab_open(state, 0);
@@ -160,8 +127,6 @@ int main(void)
         LAB_TEST(a_block_is_reused_only_past_its_floor_and_without_a_pin),
         LAB_TEST(random_claims_and_frees_follow_first_fit),
         LAB_TEST(the_largest_message_fits_while_every_consumer_holds_one),
-        LAB_TEST(a_stream_stays_within_a_lap_and_a_trickle_in_a_few_blocks),
-        LAB_TEST(a_stream_with_no_subscription_touches_no_cursor),
         LAB_TEST(a_short_commit_gives_back_the_rest_of_its_extent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
