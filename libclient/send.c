@@ -93,7 +93,7 @@ ALWAYS_INLINE int send_plain(struct lanebus_producer *producer, const void *data
     return writer_notify(writer, tail);
 }
 
-/* The compiler makes the most of each of these three cases. */
+/* The compiler makes the most of each of these three cases. A precise time has no plain ring. */
 static NOINLINE LINE_ALIGNED int send_small(struct lanebus_producer *producer, const void *data,
                                             size_t size, const struct lanebus_qos *qos,
                                             struct tail *tail)
