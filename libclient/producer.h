@@ -55,8 +55,9 @@ int producer_check_unbound(const struct lanebus_producer *producer);
 
 int producer_check_qos(const struct lanebus_producer *producer, const struct lanebus_qos *qos);
 
-/* Replaces each value that is left to the channel. */
-struct lanebus_qos qos_over(struct lanebus_qos own, struct lanebus_qos of_channel);
+/* Copies `own`, with the channel's value for each that it leaves to the channel. */
+void qos_resolve(struct lanebus_qos *resolved, const struct lanebus_qos *own,
+                 struct lanebus_qos of_channel);
 
 /* Call after the writer may have seen a new epoch, and after a change to `own_qos` or the hints. */
 void producer_update_qos(struct lanebus_producer *producer);

@@ -28,15 +28,16 @@ int producer_check_qos(const struct lanebus_producer *producer, const struct lan
     return r == 0 && qos->properties ? properties_check(qos->properties) : r;
 }
 
-struct lanebus_qos qos_over(struct lanebus_qos own, struct lanebus_qos of_channel)
+void qos_resolve(struct lanebus_qos *resolved, const struct lanebus_qos *own,
+                 struct lanebus_qos of_channel)
 {
-    if (own.priority == LANEBUS_PRIORITY_OF_CHANNEL)
-        own.priority = of_channel.priority;
-    if (own.ttl_ms == LANEBUS_TTL_OF_CHANNEL)
-        own.ttl_ms = of_channel.ttl_ms;
-    if (own.delivery_mode == LANEBUS_MODE_OF_CHANNEL)
-        own.delivery_mode = of_channel.delivery_mode;
-    return own;
+    resolved->priority =
+        own->priority == LANEBUS_PRIORITY_OF_CHANNEL ? of_channel.priority : own->priority;
+    resolved->delivery_mode = own->delivery_mode == LANEBUS_MODE_OF_CHANNEL
+                                  ? of_channel.delivery_mode
+                                  : own->delivery_mode;
+    resolved->ttl_ms = own->ttl_ms == LANEBUS_TTL_OF_CHANNEL ? of_channel.ttl_ms : own->ttl_ms;
+    resolved->properties = own->properties;
 }
 
 static unsigned plain_modes(const struct lanebus_producer *producer)
@@ -52,7 +53,7 @@ static unsigned plain_modes(const struct lanebus_producer *producer)
 
 void producer_update_qos(struct lanebus_producer *producer)
 {
-    producer->qos = qos_over(producer->own_qos, producer->writer.admission.settings.qos);
+    qos_resolve(&producer->qos, &producer->own_qos, producer->writer.admission.settings.qos);
     producer->plain_modes = plain_modes(producer);
     producer->usual_tail = plain_tail(producer, &producer->qos);
 }
@@ -65,9 +66,10 @@ void producer_refresh(struct lanebus_producer *producer, bool forced)
 
 struct lanebus_qos lanebus_producer_qos(const struct lanebus_producer *producer)
 {
-    if (!producer->attachment)
-        return producer->own_qos;
-    return qos_over(producer->own_qos, admission_default_qos(&producer->attachment->channel));
+    struct lanebus_qos qos = producer->own_qos;
+    if (producer->attachment)
+        qos_resolve(&qos, &qos, admission_default_qos(&producer->attachment->channel));
+    return qos;
 }
 
 int lanebus_producer_set_priority(struct lanebus_producer *producer, int priority)

@@ -106,22 +106,32 @@ static int add_route(struct unbound *unbound, const char *channel)
     return 0;
 }
 
+static void follow_handle(struct lanebus_producer *route, const struct lanebus_producer *handle)
+{
+    route->timeout_ns = handle->timeout_ns;
+    const struct lanebus_qos *old = &route->own_qos, *new = &handle->own_qos;
+    if (old->priority == new->priority && old->ttl_ms == new->ttl_ms &&
+        old->delivery_mode == new->delivery_mode && route->is_pipelined == handle->is_pipelined &&
+        route->writer.hints == handle->writer.hints)
+        return;
+    route->own_qos = handle->own_qos;
+    route->is_pipelined = handle->is_pipelined;
+    writer_set_hints(&route->writer, handle->writer.hints);
+    producer_update_qos(route);
+}
+
 static int send_by_first(struct unbound *unbound, const void *data, size_t size,
                          const struct lanebus_qos *qos)
 {
-    const struct lanebus_producer *handle = unbound->handle;
     struct lanebus_producer *route = unbound->routes[0];
-    route->own_qos = handle->own_qos;
-    route->timeout_ns = handle->timeout_ns;
-    route->is_pipelined = handle->is_pipelined;
-    if (route->writer.hints != handle->writer.hints)
-        writer_set_hints(&route->writer, handle->writer.hints);
-    producer_update_qos(route);
-
+    follow_handle(route, unbound->handle);
     struct lanebus_qos resolved;
-    if (qos)
-        resolved = qos_over(*qos, admission_default_qos(route->writer.channel));
-    int r = lanebus_send_with(route, data, size, qos ? &resolved : NULL);
+    if (qos &&
+        (qos->priority == LANEBUS_PRIORITY_OF_CHANNEL || qos->ttl_ms == LANEBUS_TTL_OF_CHANNEL)) {
+        qos_resolve(&resolved, qos, admission_default_qos(route->writer.channel));
+        qos = &resolved;
+    }
+    int r = lanebus_send_with(route, data, size, qos);
     /* A route would keep a dynamic channel alive for nobody. */
     if (r == LANEBUS_UNHEARD || r == -EIDRM)
         drop_first(unbound);

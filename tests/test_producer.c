@@ -77,17 +77,22 @@ static void an_unbound_producer_follows_each_channel_until_it_sets_its_own_value
     assert_int_equal(expect_text(other, "b").priority, 6);
 
     assert_ok(lanebus_producer_set_priority(out, 8));
-    assert_ok(lanebus_producer_set_hints(out, LANEBUS_HINT_NO_ID | LANEBUS_HINT_NO_TIME));
     assert_ok(lanebus_send_to(out, CHANNEL, "c", 1));
-    struct lanebus_message message = expect_text(in, "c");
-    assert_int_equal(message.priority, 8);
+    assert_int_equal(expect_text(in, "c").priority, 8);
+
+    assert_ok(lanebus_producer_set_hints(out, LANEBUS_HINT_NO_ID | LANEBUS_HINT_NO_TIME));
+    assert_ok(lanebus_send_to(out, CHANNEL, "d", 1));
+    struct lanebus_message message = expect_text(in, "d");
     assert_int_equal(message.serial, 0);
     assert_int_equal(message.time_ns, 0);
 
     assert_ok(lanebus_producer_set_ttl(out, 1));
-    assert_ok(lanebus_send_to(out, "other", "brief", 5));
+    assert_ok(lanebus_send_to(out, CHANNEL, "brief", 5));
     let_time_pass(2 * MILLISECOND);
-    expect_nothing(other);
+    expect_nothing(in);
+
+    assert_ok(lanebus_producer_set_delivery_mode(out, LANEBUS_PERSISTENT));
+    assert_result(lanebus_send_to(out, CHANNEL, "e", 1), -ENOTSUP);
 }
 
 static void what_an_unbound_producer_reads_back_leaves_the_rest_to_the_channel(void **state)
