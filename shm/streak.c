@@ -25,6 +25,7 @@ void streak_open(struct streak *streak, struct merge *merge, const struct source
     streak_guess(streak, record_word(latest->size, 0, RECORD_MESSAGE));
 }
 
+/* It does not read ahead: such records come slowly, so their producer still needs those lines. */
 bool streak_take_detailed(struct streak *streak, const struct merge *merge,
                           struct lanebus_message *message)
 {
@@ -67,6 +68,7 @@ size_t streak_take_batch(struct streak *streak, const struct merge *merge,
         if (unlikely(!streak_includes(streak, at, &ticket)) &&
             !(streak_guess_at(streak, at) && streak_includes(streak, at, &ticket)))
             break;
+        __builtin_prefetch(at + READ_AHEAD);
         streak_describe(streak, at, ticket, &messages[taken.seq]);
         position_add(&taken, (struct position){ 1, streak->like.size });
     }

@@ -81,7 +81,6 @@ ALWAYS_INLINE void streak_describe(const struct streak *streak, const char *at, 
     message->data = at + sizeof(struct record);
     message->size = streak->like.size;
     message->serial = ticket & streak->serial_mask;
-    __builtin_prefetch(at + READ_AHEAD);
 }
 
 /* Moves the cursor past messages that end at `end`. */
@@ -106,6 +105,7 @@ ALWAYS_INLINE bool streak_take_guessed(struct streak *streak, const struct merge
     uint64_t ticket;
     if (!streak_includes(streak, at, &ticket) || !merge_is_quiet(merge))
         return false;
+    __builtin_prefetch(at + READ_AHEAD);
     streak_describe(streak, at, ticket, message);
     streak_advance(streak, merge, at + streak->footprint, message,
                    (struct position){ 1, streak->like.size });
