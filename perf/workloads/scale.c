@@ -117,6 +117,9 @@ static struct cpu_times await_clean_up(const struct player *player, size_t objec
     struct cpu_times times = cpu_times(player);
     while (bus_memory(player->link.directory).objects > objects)
         clock_sleep_until(clock_now() + 5 * MILLISECOND);
+    /* Another process's CPU clock lags while it runs, and the memory goes after the names. */
+    while (!inspect_is_asleep(player->board->daemon))
+        clock_nap();
     times.daemon = cpu_times(player).daemon;
     return times;
 }
