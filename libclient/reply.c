@@ -41,6 +41,8 @@ int lanebus_reply(struct lanebus_producer *producer, const struct lanebus_messag
         return r;
 
     struct lanebus_qos answer = qos ? *qos : lanebus_producer_qos(producer);
+    if (!qos) /* a requester's channel is not persistent, whatever else this producer sends to */
+        answer.delivery_mode = LANEBUS_MODE_OF_CHANNEL;
     properties_copy(&unbound->scratch, answer.properties);
     answer.properties = &unbound->scratch;
     r = copy_correlation_id(&unbound->scratch, request);

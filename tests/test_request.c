@@ -49,6 +49,20 @@ static void a_request_and_its_reply_keep_their_own_qos_and_share_a_correlation_i
     assert_result(lanebus_reply(open_producer(f->bus, NULL), &request, "", 0, NULL), -ENOMSG);
 }
 
+static void a_persistent_producer_can_reply(void **state)
+{
+    struct fixture *f = *state;
+    struct ends ends = open_ends(f->bus, NULL);
+    struct lanebus_producer *replies = open_producer(f->bus, NULL);
+    assert_ok(lanebus_producer_set_delivery_mode(replies, LANEBUS_PERSISTENT));
+    struct call call = { .out = ends.out, .timeout_ns = LANEBUS_FOREVER };
+    struct task *client = task_start(ask, &call);
+    struct lanebus_message request = expect_text(ends.in, "question");
+    assert_ok(lanebus_reply(replies, &request, "answer", 6, NULL));
+    assert_ok(task_finish(client));
+    assert_text(&call.reply, "answer");
+}
+
 static void echo_until_deleted(void *unused)
 {
     (void)unused;
@@ -171,6 +185,7 @@ int main(void)
         BUS_TEST(each_client_of_a_pool_of_servers_gets_its_own_replies),
         BUS_TEST(a_request_that_nobody_serves_fails_at_once_and_is_not_stored),
         BUS_TEST(a_request_that_times_out_expires),
+        BUS_TEST(a_persistent_producer_can_reply),
         BUS_TEST(a_reply_to_an_abandoned_request_is_not_taken_for_the_next),
         BUS_TEST(a_request_that_is_discarded_or_has_no_channel_fails),
         BUS_TEST(the_timeout_of_a_request_covers_its_wait_for_room),
