@@ -23,6 +23,7 @@ static bool read_qos(struct producer *self, PyObject *const given[KEYWORDS],
         long priority = PyLong_AsLong(given[KEY_PRIORITY]);
         if (priority == -1 && PyErr_Occurred())
             return false;
+        /* Not INT_MIN, which would be taken for LANEBUS_PRIORITY_OF_CHANNEL. */
         qos->priority = (int)Py_MAX(Py_MIN(priority, INT_MAX), -INT_MAX);
     }
     if (given[KEY_TTL] && !to_ttl_ms(given[KEY_TTL], &qos->ttl_ms))

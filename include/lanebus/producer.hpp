@@ -214,7 +214,6 @@ class basic_producer
 
   private:
     detail::owner<lanebus_producer, lanebus_producer_close> handle_;
-    /* An unbound producer reads back as transient, which must not override a channel's mode. */
 };
 
 class producer : public basic_producer
